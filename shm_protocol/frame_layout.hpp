@@ -1,0 +1,53 @@
+// Lays out a frame's sections, and checks a layout that someone else wrote.
+#pragma once
+
+#include <lidard/frame.h>
+
+#include <array>
+#include <span>
+#include <string_view>
+
+namespace lidard {
+
+/// A section of `rows` × `columns` elements; one column makes it a vector.
+struct SectionKind {
+  std::string_view name;
+  lidard_type type;
+  std::uint32_t columns;
+};
+
+/// What every point frame has, each with a row a point.
+inline constexpr std::array<SectionKind, 4> point_sections{{{"xyzi", LIDARD_FLOAT32, 4},
+                                                            {"time_offset_ns", LIDARD_UINT32, 1},
+                                                            {"tag", LIDARD_UINT8, 1},
+                                                            {"line", LIDARD_UINT8, 1}}};
+
+inline constexpr std::array<SectionKind, 2> imu_sections{
+    {{"angular_velocity", LIDARD_FLOAT32, 3}, {"linear_acceleration", LIDARD_FLOAT32, 3}}};
+
+/// A frame without its data, as it lies at the start of a slot.
+struct Outline {
+  lidard_frame_header header{};
+  std::array<lidard_section, LIDARD_MAX_SECTIONS> table;  ///< Valid up to header.section_count.
+
+  std::span<lidard_section> sections() { return {table.data(), header.section_count}; }
+  std::span<const lidard_section> sections() const { return {table.data(), header.section_count}; }
+
+  /// Bytes of the header and the table.
+  std::size_t size() const { return sizeof(header) + sections().size_bytes(); }
+
+  /// Bytes to the end of the last section, aligned.
+  std::size_t frame_size() const;
+};
+
+/// Places sections one after another with room for `rows` each. The 64 bytes before the first are
+/// free for the writer's own use.
+Outline plan_frame(std::span<const SectionKind> kinds, std::uint32_t rows);
+
+/// Changes how many rows of a planned section are in use.
+void set_rows(lidard_section& section, std::uint32_t rows);
+
+/// Whether the sections lie in order within `slot_bytes`, and are as large as they claim.
+bool is_sound(const Outline& outline, std::size_t slot_bytes);
+
+}  // namespace lidard

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "shm_protocol/descriptor.hpp"
+
+namespace lidard {
+
+/// The right to write an instance's segments. It is a lock on a file that readers cannot open.
+class InstanceLock {
+ public:
+  /// Throws if another daemon has it.
+  explicit InstanceLock(std::string instance);
+  InstanceLock(const InstanceLock&) = delete;
+  InstanceLock& operator=(const InstanceLock&) = delete;
+  ~InstanceLock();
+
+  /// Removes what earlier daemons left, and describes each file that was another user's.
+  std::vector<std::string> remove_leftovers() const;
+
+ private:
+  std::string instance_;
+  std::string path_;
+  Descriptor file_;
+};
+
+}  // namespace lidard

@@ -1,0 +1,72 @@
+#include "shm_protocol/names.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <stdexcept>
+
+namespace lidard {
+namespace {
+
+bool is_alphanumeric(char c) {
+  return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+bool is_name(std::string_view name, std::string_view punctuation) {
+  return !name.empty() && name.size() <= max_name_length && is_alphanumeric(name.front()) &&
+         std::ranges::all_of(name, [&](char c) {
+           return is_alphanumeric(c) || punctuation.find(c) != std::string_view::npos;
+         });
+}
+
+void check_name(const std::string& what, std::string_view name, std::string_view punctuation) {
+  if (!is_name(name, punctuation)) {
+    throw std::invalid_argument(quote(name) + " is not a valid " + what + " name: use 1 to " +
+                                std::to_string(max_name_length) + " letters, digits and " +
+                                quote(punctuation) + ", starting with a letter or digit");
+  }
+}
+
+constexpr std::string_view stream_punctuation = "_-.";
+
+}  // namespace
+
+void check_instance_name(std::string_view name) { check_name("instance", name, "_-"); }
+
+void check_stream_name(std::string_view name) { check_name("stream", name, stream_punctuation); }
+
+std::string quote(std::string_view text) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string result = "\"";
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (byte < ' ' || byte > '~' || c == '"') {
+      result += {'\\', 'x', digits[byte / 16], digits[byte % 16]};
+    } else {
+      result += c;
+    }
+  }
+  return result + '"';
+}
+
+std::string segment_name(std::string_view instance, std::string_view stream) {
+  return "lidard." + std::string(instance) + '.' + std::string(stream);
+}
+
+std::string draft_name(std::string_view instance) { return segment_name(instance, ".draft"); }
+
+std::string segment_path(std::string_view name) { return "/dev/shm/" + std::string(name); }
+
+std::vector<std::string> stream_names(std::string_view instance) {
+  const std::string prefix = segment_name(instance, "");
+  std::vector<std::string> streams;
+  for (const auto& entry : std::filesystem::directory_iterator(segment_path(""))) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with(prefix) && is_name(name.substr(prefix.size()), stream_punctuation)) {
+      streams.push_back(name.substr(prefix.size()));
+    }
+  }
+  std::ranges::sort(streams);
+  return streams;
+}
+
+}  // namespace lidard

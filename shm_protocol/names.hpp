@@ -1,0 +1,31 @@
+// How instances and streams map to names in shared memory.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace lidard {
+
+inline constexpr std::string_view default_instance = "default";
+inline constexpr std::size_t max_name_length = 63;
+
+/// Both throw std::invalid_argument, with the rule, unless the name is safe as part of a file name.
+void check_instance_name(std::string_view name);
+void check_stream_name(std::string_view name);
+
+/// In quotes, with every byte that is not printable ASCII as \xNN, for messages.
+std::string quote(std::string_view text);
+
+std::string segment_name(std::string_view instance, std::string_view stream);
+
+/// The name under which a segment is prepared. It is no stream's, and there is one per instance.
+std::string draft_name(std::string_view instance);
+
+/// Where Linux keeps a POSIX shared-memory object.
+std::string segment_path(std::string_view name);
+
+/// Every stream of the instance that has a segment, live or not, in name order.
+std::vector<std::string> stream_names(std::string_view instance);
+
+}  // namespace lidard

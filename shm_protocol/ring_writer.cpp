@@ -1,0 +1,82 @@
+// The step numbers are those of docs/ring-protocol.md.
+#include "shm_protocol/ring_writer.hpp"
+
+#include <cstring>
+#include <random>
+
+#include "shm_protocol/futex.hpp"
+#include "shm_protocol/names.hpp"
+
+namespace lidard {
+namespace {
+
+std::size_t slots_at(const RingSpec& spec) {
+  return round_up(sizeof(RingHeader) + spec.slot_count * sizeof(SlotLock), page_bytes);
+}
+
+std::size_t slot_bytes(const RingSpec& spec) {
+  return round_up(spec.frame_bytes, spec.frame_bytes < page_bytes ? 64 : page_bytes);
+}
+
+/// Not 0, and exact as a double, so that it survives every JSON parser.
+std::uint64_t new_generation() {
+  std::random_device entropy;
+  return std::uniform_int_distribution<std::uint64_t>(1, 1ULL << 53U)(entropy);
+}
+
+}  // namespace
+
+RingWriter::RingWriter(const RingSpec& spec)
+    : segment_(Segment::create(draft_name(spec.instance),
+                               slots_at(spec) + spec.slot_count * slot_bytes(spec))),
+      header_(new(segment_.bytes().data()) RingHeader{}) {
+  header_->shape = {.magic = ring_magic,
+                    .version = ring_version,
+                    .kind = spec.kind,
+                    .generation = new_generation(),
+                    .period_ns = static_cast<std::uint64_t>(spec.period.count()),
+                    .slots_at = slots_at(spec),
+                    .slot_bytes = slot_bytes(spec),
+                    .slot_count = spec.slot_count,
+                    .order = spec.order};
+  segment_.publish_as(segment_name(spec.instance, spec.stream));
+}
+
+RingWriter::~RingWriter() {
+  // Pairs with the acquire in writer_is_present: who sees this also sees the last frame.
+  header_->closed.store(1, std::memory_order_release);
+  wake_readers();
+}
+
+std::span<std::byte> RingWriter::slot(std::uint64_t sequence) const {
+  const RingShape& shape = header_->shape;
+  return segment_.bytes().subspan(shape.slots_at + sequence % shape.slot_count * shape.slot_bytes,
+                                  shape.slot_bytes);
+}
+
+SlotLock& RingWriter::lock() const {
+  return reinterpret_cast<SlotLock*>(header_ + 1)[sequence_ % slot_count()];
+}
+
+std::span<std::byte> RingWriter::begin() {
+  lock().store(writing_mark(sequence_), std::memory_order_relaxed);  // W1
+  // W2. Pairs with the fence of R5: who sees any new byte also sees the mark.
+  std::atomic_thread_fence(std::memory_order_release);
+  return slot(sequence_);
+}
+
+void RingWriter::publish(Outline& outline) {
+  outline.header.sequence = sequence_;
+  outline.header.generation = header_->shape.generation;
+  std::memcpy(begin().data(), &outline, outline.size());              // W3
+  lock().store(complete_mark(sequence_), std::memory_order_release);  // W4, pairs with R3
+  header_->published.store(++sequence_, std::memory_order_release);   // W5, pairs with R2
+  wake_readers();
+}
+
+void RingWriter::wake_readers() {
+  header_->wake.fetch_add(1, std::memory_order_release);  // W6, pairs with R1
+  futex_wake_all(header_->wake);
+}
+
+}  // namespace lidard

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "shm_protocol/clock.hpp"
+#include "shm_protocol/frame_layout.hpp"
+#include "shm_protocol/layout.hpp"
+#include "shm_protocol/segment.hpp"
+
+namespace lidard {
+
+struct RingSpec {
+  std::string instance;
+  std::string stream;
+  lidard_stream_kind kind = LIDARD_STREAM_POINTS;
+  std::uint32_t order = 0;
+  Nanos period{};
+  std::uint32_t slot_count = 0;  ///< At least 2: one is always being written.
+  std::size_t frame_bytes = 0;
+};
+
+/// The one writer of a stream. The caller holds the instance's lock.
+class RingWriter {
+ public:
+  explicit RingWriter(const RingSpec& spec);
+  RingWriter(const RingWriter&) = delete;
+  RingWriter& operator=(const RingWriter&) = delete;
+  ~RingWriter();
+
+  /// The slot of the next frame; the same one until `publish`.
+  std::span<std::byte> begin();
+
+  /// Completes the begun frame with this outline, numbered, and wakes the readers.
+  void publish(Outline& outline);
+
+  std::uint32_t slot_count() const { return header_->shape.slot_count; }
+  std::span<std::byte> slot(std::uint64_t sequence) const;
+
+ private:
+  SlotLock& lock() const;
+  void wake_readers();
+
+  Segment segment_;
+  RingHeader* header_;
+  std::uint64_t sequence_ = 0;
+};
+
+}  // namespace lidard

@@ -1,0 +1,150 @@
+#include "shm_protocol/segment.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+
+#include <boost/interprocess/mapped_region.hpp>
+#include <boost/interprocess/shared_memory_object.hpp>
+#include <cstdio>
+
+#include "shm_protocol/accounts.hpp"
+#include "shm_protocol/descriptor.hpp"
+#include "shm_protocol/names.hpp"
+
+namespace lidard {
+
+namespace ipc = boost::interprocess;
+
+struct Segment::Handles {
+  ipc::shared_memory_object object;
+  ipc::mapped_region region;
+  std::string created_path;  ///< Empty for a reader.
+
+  int fd() const { return object.get_mapping_handle().handle; }
+
+  ~Handles() {
+    if (!created_path.empty() && names_file(created_path, fd())) {
+      ::unlink(created_path.c_str());
+    }
+  }
+};
+
+namespace {
+
+struct flock whole_file(short type) {
+  struct flock lock{};
+  lock.l_type = type;
+  lock.l_whence = SEEK_SET;
+  return lock;
+}
+
+void reserve_pages(int fd, std::size_t bytes) {
+  const int code = ::posix_fallocate(fd, 0, static_cast<off_t>(bytes));
+  struct statvfs space{};
+  if (code == ENOSPC && ::fstatvfs(fd, &space) == 0) {
+    throw std::runtime_error("a ring needs " + std::to_string(bytes / 1024) +
+                             " KiB of shared memory and /dev/shm has " +
+                             std::to_string(space.f_bavail * space.f_frsize / 1024) +
+                             " KiB free: enlarge it (in a container, with --shm-size)");
+  }
+  if (code != 0) {
+    throw_errno("cannot reserve shared memory", code);
+  }
+}
+
+void check_trust(const std::string& path, const struct stat& file, std::optional<uid_t> trusted) {
+  if (!is_trusted_owner(file.st_uid, trusted)) {
+    throw std::runtime_error(path + " belongs to " + describe_user(file.st_uid) +
+                             ", who is not trusted: remove it, or name that uid as trusted");
+  }
+  if (!S_ISREG(file.st_mode) || (file.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
+    throw std::runtime_error(path + " is not a plain file that only its owner can write");
+  }
+}
+
+}  // namespace
+
+bool names_file(const std::string& path, int fd) {
+  struct stat named{};
+  struct stat opened{};
+  return ::lstat(path.c_str(), &named) == 0 && ::fstat(fd, &opened) == 0 &&
+         named.st_ino == opened.st_ino;
+}
+
+Segment::Segment(std::unique_ptr<Handles> handles)
+    : handles_(std::move(handles)),
+      bytes_(static_cast<std::byte*>(handles_->region.get_address()), handles_->region.get_size()) {
+}
+
+Segment::Segment(Segment&& other) noexcept = default;
+Segment& Segment::operator=(Segment&& other) noexcept = default;
+Segment::~Segment() = default;
+
+Segment Segment::create(const std::string& name, std::size_t bytes) {
+  auto handles = std::make_unique<Handles>();
+  try {
+    handles->object = {ipc::create_only, name.c_str(), ipc::read_write, ipc::permissions(0600)};
+    handles->created_path = segment_path(name);
+    struct flock lock = whole_file(F_WRLCK);
+    if (::fcntl(handles->fd(), F_OFD_SETLK, &lock) != 0) {
+      throw_errno("cannot lock " + handles->created_path);
+    }
+    reserve_pages(handles->fd(), bytes);
+    handles->region = {handles->object, ipc::read_write};
+  } catch (const ipc::interprocess_exception& error) {
+    throw_errno("cannot create " + segment_path(name), error.get_native_error());
+  }
+  return Segment(std::move(handles));
+}
+
+void Segment::publish_as(const std::string& name) {
+  const std::string path = segment_path(name);
+  if (::fchown(handles_->fd(), ::geteuid(), reader_group()) == 0 &&
+      ::fchmod(handles_->fd(), 0640) == 0 &&
+      std::rename(handles_->created_path.c_str(), path.c_str()) == 0) {
+    handles_->created_path = path;
+    return;
+  }
+  const int code = errno;
+  struct stat file{};
+  const bool taken = ::lstat(path.c_str(), &file) == 0;
+  throw_errno("cannot publish " + path +
+                  (taken ? ", which belongs to " + describe_user(file.st_uid) : std::string()),
+              code);
+}
+
+std::optional<Segment> Segment::open(const std::string& name, std::optional<uid_t> trusted) {
+  const std::string path = segment_path(name);
+  struct stat file{};
+  if (::lstat(path.c_str(), &file) != 0) {
+    return std::nullopt;
+  }
+  check_trust(path, file, trusted);  // Before opening too: opening a stranger's FIFO would block.
+  auto handles = std::make_unique<Handles>();
+  try {
+    handles->object = {ipc::open_only, name.c_str(), ipc::read_only};
+    if (::fstat(handles->fd(), &file) != 0 || file.st_size == 0) {
+      return std::nullopt;
+    }
+    check_trust(path, file, trusted);
+    handles->region = {handles->object, ipc::read_only};
+  } catch (const ipc::interprocess_exception& error) {
+    if (error.get_native_error() == ENOENT) {
+      return std::nullopt;
+    }
+    const bool forbidden = error.get_native_error() == EACCES;
+    throw_errno("cannot read " + path +
+                    (forbidden ? ", which needs the group " + describe_group(file.st_gid) : ""),
+                error.get_native_error());
+  }
+  return Segment(std::move(handles));
+}
+
+bool Segment::creator_is_alive() const {
+  // Asking about a read lock finds only write locks, and a reader cannot take one of those.
+  struct flock lock = whole_file(F_RDLCK);
+  return ::fcntl(handles_->fd(), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+}  // namespace lidard

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+namespace lidard {
+
+/// A mapped POSIX shared-memory object. Its creator holds a lock on it, which the kernel drops
+/// when the creator dies, and which readers in any namespace can see.
+class Segment {
+ public:
+  /// Zeroed, with every page reserved, and private until `publish_as`.
+  static Segment create(const std::string& name, std::size_t bytes);
+
+  /// Read-only. Nothing if it is absent or empty; throws if it is forbidden or not to be trusted.
+  static std::optional<Segment> open(const std::string& name, std::optional<uid_t> trusted);
+
+  Segment(Segment&& other) noexcept;
+  Segment& operator=(Segment&& other) noexcept;
+  /// The creator's also removes the name.
+  ~Segment();
+
+  /// Lets readers in and takes the name in one step.
+  void publish_as(const std::string& name);
+
+  std::span<std::byte> bytes() const { return bytes_; }
+  bool creator_is_alive() const;
+
+ private:
+  struct Handles;
+  explicit Segment(std::unique_ptr<Handles> handles);
+
+  std::unique_ptr<Handles> handles_;
+  std::span<std::byte> bytes_;
+};
+
+/// Whether `path` still leads to the open file.
+bool names_file(const std::string& path, int fd);
+
+}  // namespace lidard
