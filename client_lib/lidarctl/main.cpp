@@ -1,0 +1,53 @@
+#include "client_lib/cli/program.hpp"
+#include "client_lib/lidarctl/commands.hpp"
+#include "shm_protocol/names.hpp"
+
+// NOLINTNEXTLINE(bugprone-exception-escape): CLI11 throws here only if these lines are wrong
+int main(int argc, char** argv) {
+  using namespace lidard;
+  CLI::App app("Shows and saves the frames of a running lidard.", "lidarctl");
+  app.require_subcommand(1);
+  app.fallthrough();
+  Target target;
+  target.instance = default_instance;
+  app.add_option("--instance", target.instance, "The daemon's instance name");
+  app.add_option("--trust-uid", target.trusted_uid, "Also trust segments that this user owns");
+  app.add_option("--timeout", target.timeout_s, "Fail after this many seconds without a frame")
+      ->check(between(0.001, 1e6));
+
+  const CLI::App* list_command = app.add_subcommand("list", "List the streams");
+
+  CLI::App* watch_command = app.add_subcommand("watch", "Print a line for each frame");
+  bool json = false;
+  watch_command->add_option("STREAM", target.stream, "Default: the first point stream");
+  watch_command->add_flag("--json", json, "Print each line as a JSON object");
+  watch_command->add_option("--count", target.frames, "Stop after this many frames")
+      ->check(between(1, 1e15));
+
+  CLI::App* save_command = app.add_subcommand("save", "Write frames to a .csv, .pcd or .ply file");
+  std::vector<std::string> names;
+  std::uint64_t frames_to_save = 1;
+  save_command->add_option("OUT", names, "[STREAM] OUT; {frame} in OUT gives one file a frame")
+      ->required()
+      ->expected(1, 2);
+  save_command->add_option("--frames", frames_to_save, "How many; default 1")
+      ->check(between(1, 1e15));
+
+  return run_program(app, argc, argv, [&] {
+    if (names.size() == 2) {
+      target.stream = names.front();
+    }
+    check_instance_name(target.instance);
+    if (!target.stream.empty()) {
+      check_stream_name(target.stream);
+    }
+    if (list_command->parsed()) {
+      return list(target);
+    }
+    if (watch_command->parsed()) {
+      return watch(target, json);
+    }
+    target.frames = frames_to_save;
+    return save(target, names.back());
+  });
+}
