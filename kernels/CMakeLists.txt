@@ -1,0 +1,18 @@
+set(opencl_source "")
+foreach(name opencl_dialect pass opencl_compaction slot decode collate_job collate)
+  file(READ cl/${name}.cl text)
+  string(APPEND opencl_source "#line 1 \"${name}.cl\"\n${text}")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cl/${name}.cl)
+endforeach()
+configure_file(opencl_source.cpp.in opencl_source.cpp @ONLY)
+
+add_library(lidard_kernels STATIC
+  device_choice.cpp
+  host_device.cpp
+  host_kernels.cpp
+  opencl_device.cpp
+  self_test.cpp
+  ${CMAKE_CURRENT_BINARY_DIR}/opencl_source.cpp)
+target_link_libraries(lidard_kernels PUBLIC lidard_shm fmt::fmt PkgConfig::opencl)
+# As in opencl_dialect.cl, so that the devices round alike.
+set_source_files_properties(host_kernels.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

@@ -1,0 +1,14 @@
+// The words that kernels use and that OpenCL C and C++ spell differently.
+// host_dialect.hpp is the other half.
+
+// Fused multiply-adds would make the devices round differently.
+#pragma OPENCL FP_CONTRACT OFF
+
+#define GLOBAL __global
+#define FUNCTION static inline
+#define STRUCT(name)        \
+  typedef struct name name; \
+  struct name
+#define AS(type, value) ((type)(value))
+#define ARRAY_AT(type, base, offset) ((__global type*)((base) + (offset)))
+#define make_float4(x, y, z, w) ((float4)((x), (y), (z), (w)))

@@ -1,0 +1,143 @@
+#include "kernels/self_test.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <vector>
+
+#include "kernels/pages.hpp"
+
+namespace lidard {
+namespace {
+
+using kernel::float4;
+using kernel::Slot;
+using kernel::uchar;
+using kernel::uint;
+
+constexpr uint records = 96;
+constexpr uint row_bytes = records * 14;
+constexpr uint firing_ns = 4000;
+constexpr uint row_ns = 400'000;
+
+struct Expected {
+  float4 xyzi;
+  uint time_ns;
+  uchar tag;
+  uchar line;
+};
+
+template <class... Fields>
+void put(std::byte*& out, Fields... fields) {
+  ((std::memcpy(out, &fields, sizeof(fields)), out += sizeof(fields)), ...);
+}
+
+/// Every return lies at zenith 60° and azimuth 270°, at a depth of its own, or is empty.
+void write_row(const Slot& slot, uint row, std::byte* out, std::vector<Expected>& expected) {
+  constexpr std::uint16_t zenith = 6000;
+  constexpr std::uint16_t azimuth = 27000;
+  const bool tagged =
+      slot.encoding != kernel::encoding_cartesian && slot.encoding != kernel::encoding_spherical;
+  for (uint record = 0; record < records; ++record) {
+    const uint mix = (row * records + record) * 2654435761U >> 16U;
+    const uint depth_mm = mix % 3 == 0 ? 0 : 2 * mix;
+    const auto y_mm = static_cast<std::int32_t>(std::lround(-0.8660254 * depth_mm));
+    const auto reflectivity = static_cast<uchar>(mix);
+    const auto tag = static_cast<uchar>(tagged ? mix >> 8U : 0);
+    if (slot.encoding <= kernel::encoding_cartesian_tagged) {
+      put(out, 0, y_mm, depth_mm / 2, reflectivity);
+    } else if (slot.encoding != kernel::encoding_spherical_shared) {
+      put(out, depth_mm, zenith, azimuth, reflectivity);
+    } else if (record % slot.returns == 0) {
+      put(out, zenith, azimuth, depth_mm, reflectivity);
+    } else {
+      put(out, depth_mm, reflectivity);
+    }
+    if (tagged) {
+      put(out, tag);
+    }
+    if (depth_mm != 0) {
+      const uint firing = record / slot.returns;
+      // As the job's pose moves it: a quarter turn to the left, then (1, 2, 3).
+      expected.push_back(
+          {{1 - static_cast<float>(y_mm) / 1000, 2, 3 + static_cast<float>(depth_mm) / 2000,
+            static_cast<float>(reflectivity)},
+           slot.time_ns + firing * firing_ns,
+           tag,
+           static_cast<uchar>(firing % slot.lines)});
+    }
+  }
+}
+
+bool is_near(const float4& a, const float4& b) {
+  constexpr float tolerance_m = 0.001F;  // Cartesian inputs are rounded to millimetres.
+  return std::abs(a.x - b.x) < tolerance_m && std::abs(a.y - b.y) < tolerance_m &&
+         std::abs(a.z - b.z) < tolerance_m && a.w == b.w;
+}
+
+StageTimes test_rows(Device& device, uint rows) {
+  const Pages input(rows * (sizeof(Slot) + row_bytes));
+  std::vector<Expected> expected;
+  for (uint row = 0; row < rows; ++row) {
+    // Mostly the usual encoding, so that the times mean something.
+    const Slot slot{.samples_at = rows * static_cast<uint>(sizeof(Slot)) + row * row_bytes,
+                    .time_ns = row * row_ns,
+                    .firing_q8 = firing_ns * 256,
+                    .encoding = static_cast<uchar>(row < 15 ? row % 5 : 1),
+                    .records = records,
+                    .returns = static_cast<uchar>(row < 15 ? 1 + row % 3 : 1),
+                    .lines = 6};
+    input.at<Slot>(0)[row] = slot;
+    write_row(slot, row, input.at<std::byte>(slot.samples_at), expected);
+  }
+  const uint capacity = rows * records;
+  const kernel::CollateJob job{.x_axis = {0, 1, 0, 0},
+                               .y_axis = {-1, 0, 0, 0},
+                               .z_axis = {0, 0, 1, 0},
+                               .origin = {1, 2, 3, 0},
+                               .has_pose = 1,
+                               .start_ns = 0,
+                               .xyzi_at = 64,
+                               .time_at = 64 + capacity * 16,
+                               .tag_at = 64 + capacity * 20,
+                               .line_at = 64 + capacity * 21};
+  const Pages output(job.line_at + capacity);
+  const auto from = device.share(input.bytes());
+  const auto to = device.share(output.bytes());
+  StageTimes times;
+  for (const bool timed : {false, true}) {
+    std::ranges::fill(output.bytes(), std::byte{0xFF});
+    device.begin(timed);
+    device.upload(*from, input.bytes().size());
+    device.compact(kernel::collate, {0, rows, 0, 0}, job, *from, *to);
+    device.download(*to, 0, output.bytes().size());
+    times = device.wait();
+  }
+
+  if (const uint total = *output.at<uint>(0); total != expected.size()) {
+    throw std::runtime_error(
+        fmt::format("the self-test gave {} points instead of {}", total, expected.size()));
+  }
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    if (!is_near(output.at<float4>(job.xyzi_at)[i], expected[i].xyzi) ||
+        output.at<uint>(job.time_at)[i] != expected[i].time_ns ||
+        output.at<uchar>(job.tag_at)[i] != expected[i].tag ||
+        output.at<uchar>(job.line_at)[i] != expected[i].line) {
+      throw std::runtime_error(fmt::format("the self-test got point {} wrong", i));
+    }
+  }
+  return times;
+}
+
+}  // namespace
+
+StageTimes self_test(Device& device) {
+  if (!device.is_host()) {
+    test_rows(device, 1100);  // More rows than work-groups. PoCL also compiles anew for this size.
+  }
+  return test_rows(device, 250);
+}
+
+}  // namespace lidard
