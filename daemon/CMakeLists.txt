@@ -1,0 +1,64 @@
+add_library(lidard_livox STATIC
+  livox/address.cpp
+  livox/gen1_control.cpp
+  livox/gen1_data.cpp
+  livox/gen1_models.cpp
+  livox/gen1_session.cpp
+  livox/gen1_settings.cpp)
+target_link_libraries(lidard_livox PUBLIC lidard_shm Boost::headers fmt::fmt)
+
+add_library(lidard_core STATIC
+  assembly/assembler.cpp
+  assembly/batch.cpp
+  assembly/counters.cpp
+  assembly/host_clock.cpp
+  assembly/senders.cpp
+  assembly/sensor_feed.cpp
+  assembly/timeline.cpp
+  capture/capture_reader.cpp
+  capture/capture_writer.cpp
+  capture/packet.cpp
+  capture/replay.cpp
+  net/claim.cpp
+  net/control_socket.cpp
+  net/data_socket.cpp
+  net/gen1_link.cpp
+  net/interfaces.cpp
+  net/receiver.cpp
+  net/udp_socket.cpp
+  pipeline/compute.cpp
+  pipeline/imu_stream.cpp
+  pipeline/pipeline.cpp
+  pipeline/pose.cpp
+  pipeline/sensor_streams.cpp)
+target_link_libraries(lidard_core
+  PUBLIC lidard_kernels lidard_livox spdlog::spdlog Threads::Threads
+  PRIVATE Eigen3::Eigen PkgConfig::pcap)
+
+add_library(lidard_service STATIC
+  service/config.cpp
+  service/convert.cpp
+  service/daemon.cpp
+  service/devices.cpp
+  service/gen1_fleet.cpp
+  service/logging.cpp
+  service/roster.cpp
+  service/sensors.cpp
+  service/toml_table.cpp)
+target_link_libraries(lidard_service
+  PUBLIC lidard_cli lidard_core lidard_export
+  PRIVATE PkgConfig::systemd PkgConfig::toml)
+
+add_executable(lidard service/main.cpp)
+target_link_libraries(lidard PRIVATE lidard_service)
+
+add_library(lidard_sim STATIC
+  sim/scanner.cpp
+  sim/scene.cpp
+  sim/simulation.cpp
+  sim/unit.cpp
+  sim/wired_unit.cpp)
+target_link_libraries(lidard_sim PUBLIC lidard_core)
+
+add_executable(lidar-sim sim/main.cpp)
+target_link_libraries(lidar-sim PRIVATE lidard_cli lidard_sim)

@@ -1,0 +1,204 @@
+#include "daemon/assembly/assembler.hpp"
+
+namespace lidard {
+
+Tick Assembler::OpenFrame::tick(std::size_t slot) const {
+  const kernel::Slot& entry = batch->slots()[slot];
+  return {base() + Nanos(entry.time_ns), duration_of(entry)};
+}
+
+Assembler::Assembler(AssemblyRules rules, BatchPool& pool, Counters& counters, Closed closed)
+    : rules_(rules), pool_(pool), counters_(counters), closed_(std::move(closed)) {
+  open_.reserve(rules_.max_open_frames());
+}
+
+void Assembler::push(const Datagram& datagram) {
+  if (!newest_ || datagram.stamp > newest_->stamp) {
+    if (newest_) {
+      cadence_.observe(*newest_, datagram.stamp);
+    }
+    newest_ = {datagram.stamp, duration_of(datagram.slot)};
+  }
+  const std::optional<Nanos> start = frame_start_for(datagram);
+  OpenFrame* frame = start ? frame_at(*start) : nullptr;
+  if (frame == nullptr) {
+    counters_.add(Count::late);
+    return;
+  }
+  add(*frame, datagram);
+  close_complete_frames();
+}
+
+std::optional<Nanos> Assembler::frame_start_for(const Datagram& datagram) const {
+  if (datagram.stamp >= closed_until_) {
+    const Nanos into = datagram.stamp % rules_.period;
+    return datagram.stamp - (into < 0ns ? into + rules_.period : into);
+  }
+  // The frame closed because this stamp was sure to fall past the boundary, and it fell just short.
+  // A few microseconds early in the next frame is better than lost.
+  if (last_closed_ && datagram.stamp > last_closed_->stamp &&
+      last_closed_->stamp + last_closed_->duration >= closed_until_ &&
+      cadence_.missing(*last_closed_, datagram.stamp) == 0) {
+    return closed_until_;
+  }
+  return std::nullopt;
+}
+
+Assembler::OpenFrame* Assembler::frame_at(Nanos start) {
+  auto place = std::ranges::lower_bound(open_, start, {}, &OpenFrame::start);
+  if (place != open_.end() && place->start == start) {
+    return &*place;
+  }
+  if (open_.size() == rules_.max_open_frames()) {
+    if (place == open_.begin()) {
+      return nullptr;
+    }
+    close_oldest();
+    place = std::ranges::lower_bound(open_, start, {}, &OpenFrame::start);
+  }
+  return &*open_.insert(place, {start, pool_.take()});
+}
+
+void Assembler::add(OpenFrame& frame, const Datagram& datagram) {
+  Batch& batch = *frame.batch;
+  if (batch.settled > 0 && datagram.stamp < frame.tick(batch.settled - 1).stamp) {
+    counters_.add(Count::stray);  // Those slots have no gap, and may be collated already.
+    return;
+  }
+  const auto place =
+      batch.insert(datagram, static_cast<std::uint32_t>((datagram.stamp - frame.base()).count()));
+  if (!place) {
+    counters_.add(Count::surplus);
+    return;
+  }
+  const Nanos delay = datagram.arrival.steady - datagram.stamp;
+  const Nanos deadline = end_of(frame) + delay + rules_.grace;
+  const bool is_newest = *place + 1 == batch.slots().size();
+  // A straggler buys the others at most one more grace time.
+  frame.deadline = is_newest ? deadline : std::min(deadline, frame.deadline + rules_.grace);
+  frame.least_delay = std::min(frame.least_delay, delay);
+  batch.header.received_host_ns = datagram.arrival.utc.count();
+  if (is_newest) {
+    batch.header.time_source = datagram.time_source;
+    batch.header.sensor_status = datagram.status;
+  }
+}
+
+void Assembler::settle(OpenFrame& frame) {
+  Batch& batch = *frame.batch;
+  if (batch.settled == 0) {
+    const Tick first = frame.tick(0);
+    const bool nothing_fits_before =
+        (last_closed_ && cadence_.missing(*last_closed_, first.stamp) == 0) ||
+        first.stamp - cadence_.shortest_step(first.duration) < frame.start;
+    if (!nothing_fits_before) {
+      return;
+    }
+    batch.settled = 1;
+  }
+  while (batch.settled < batch.slots().size() &&
+         cadence_.missing(frame.tick(batch.settled - 1), frame.tick(batch.settled).stamp) == 0) {
+    ++batch.settled;
+  }
+}
+
+bool Assembler::is_complete(const OpenFrame& frame) const {
+  if (frame.batch->settled < frame.batch->slots().size()) {
+    return false;
+  }
+  const Tick last = frame.last();
+  return last.stamp + cadence_.shortest_step(last.duration) >= end_of(frame) ||
+         (open_.size() > 1 && cadence_.missing(last, open_[1].tick(0).stamp) == 0);
+}
+
+void Assembler::close_complete_frames() {
+  while (!open_.empty()) {
+    OpenFrame& frame = open_.front();
+    // A whole frame may be on its way between this one and the last.
+    const bool follows = !last_closed_ || frame.start == closed_until_;
+    settle(frame);
+    if (!follows || !is_complete(frame)) {
+      return;
+    }
+    close_oldest();
+  }
+}
+
+void Assembler::advance(Nanos now) {
+  while (!open_.empty() && now >= open_.front().deadline) {
+    close_oldest();
+    close_complete_frames();
+  }
+}
+
+void Assembler::end_epoch() {
+  while (!open_.empty()) {
+    close_oldest();
+  }
+  cadence_ = {};
+  newest_.reset();
+  last_closed_.reset();
+  closed_until_ = Nanos::min();
+  lost_already_counted_ = 0;
+}
+
+std::int64_t Assembler::count_lost(const OpenFrame& frame) {
+  std::int64_t lost = 0;
+  if (last_closed_) {
+    lost = std::max<std::int64_t>(
+        0, cadence_.missing(*last_closed_, frame.tick(0).stamp) - lost_already_counted_);
+  }
+  for (std::size_t i = std::max(frame.batch->settled, 1U); i < frame.batch->slots().size(); ++i) {
+    lost += cadence_.missing(frame.tick(i - 1), frame.tick(i).stamp);
+  }
+  // A gap at the end is a loss only once data follows it; until then it is left to the next frame.
+  lost_already_counted_ = 0;
+  if (open_.size() > 1) {
+    const Tick last = frame.last();
+    const Nanos next = open_[1].tick(0).stamp;
+    const std::int64_t missing = cadence_.missing(last, next);
+    const Nanos step = (next - last.stamp) / (missing + 1);
+    lost_already_counted_ = std::min(missing, (end_of(frame) - 1ns - last.stamp) / step);
+  }
+  return lost + lost_already_counted_;
+}
+
+void Assembler::close_oldest() {
+  OpenFrame& frame = open_.front();
+  const Tick first = frame.tick(0);
+  const Tick last = frame.last();
+  const bool begins_late =
+      frame.start != closed_until_ && first.stamp - first.duration >= frame.start;
+  const bool ends_early = open_.size() == 1 && last.stamp + last.duration * 21 / 20 < end_of(frame);
+  const std::int64_t lost = count_lost(frame);
+
+  lidard_frame_header& header = frame.batch->header;
+  header.start_sensor_ns = first.stamp.count();
+  header.datagrams = static_cast<std::uint32_t>(frame.batch->slots().size());
+  header.lost_datagrams = static_cast<std::uint32_t>(std::min<std::int64_t>(lost, UINT32_MAX));
+  header.flags = begins_late || ends_early ? LIDARD_FRAME_PARTIAL : 0;
+  counters_.add(Count::datagrams, header.datagrams);
+  counters_.add(Count::lost, lost);
+
+  last_closed_ = last;
+  closed_until_ = end_of(frame);
+  BatchPool::Handle batch = std::move(frame.batch);
+  open_.erase(open_.begin());
+  closed_(std::move(batch));
+}
+
+Assembler::Outlook Assembler::outlook() const {
+  if (open_.empty()) {
+    return {};
+  }
+  const OpenFrame& frame = open_.front();
+  if (frame.batch->settled < frame.batch->slots().size() || open_.size() > 1) {
+    return {.deadline = frame.deadline};
+  }
+  const Tick last = frame.last();
+  const Nanos step = cadence_.step(last.duration);
+  const Nanos final_stamp = last.stamp + (end_of(frame) - 1ns - last.stamp) / step * step;
+  return {.last_datagram_due = final_stamp + frame.least_delay, .deadline = frame.deadline};
+}
+
+}  // namespace lidard

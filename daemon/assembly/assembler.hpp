@@ -1,0 +1,82 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "daemon/assembly/batch.hpp"
+#include "daemon/assembly/cadence.hpp"
+#include "daemon/assembly/counters.hpp"
+
+namespace lidard {
+
+struct AssemblyRules {
+  Nanos period = 100ms;
+  Nanos grace = 10ms;  ///< How long after its end a frame with a gap waits.
+
+  /// One more closes the oldest, which also bounds reordering when no clock runs.
+  std::size_t max_open_frames() const { return static_cast<std::size_t>(grace / period) + 2; }
+};
+
+/// Cuts one epoch's datagrams into frames: frame k holds those whose stamp lies in
+/// [k·period, (k+1)·period). It takes each stamp once, in any order, and closes frames in order.
+class Assembler {
+ public:
+  using Closed = std::function<void(BatchPool::Handle)>;
+
+  /// What the oldest open frame is waiting for, on the arrivals' steady clock.
+  struct Outlook {
+    Nanos last_datagram_due = never;  ///< `never` if that datagram would not complete it.
+    Nanos deadline = never;
+  };
+
+  Assembler(AssemblyRules rules, BatchPool& pool, Counters& counters, Closed closed);
+
+  void push(const Datagram& datagram);
+
+  /// Closes the frames whose grace time was over at `now`. Push all that had come by then first.
+  void advance(Nanos now);
+
+  /// Closes all frames. What follows is on an unrelated clock.
+  void end_epoch();
+
+  Outlook outlook() const;
+
+  /// The frame that will close next, or null.
+  const Batch* oldest() const { return open_.empty() ? nullptr : open_.front().batch.get(); }
+
+ private:
+  struct OpenFrame {
+    Nanos start;
+    BatchPool::Handle batch;
+    Nanos deadline = never;
+    Nanos least_delay = never;  ///< Of arrival minus stamp.
+
+    /// Slot times count from a little before the start; see `frame_start_for`.
+    Nanos base() const { return start - 1ms; }
+    Tick tick(std::size_t slot) const;
+    Tick last() const { return tick(batch->slots().size() - 1); }
+  };
+
+  Nanos end_of(const OpenFrame& frame) const { return frame.start + rules_.period; }
+  std::optional<Nanos> frame_start_for(const Datagram& datagram) const;
+  OpenFrame* frame_at(Nanos start);
+  void add(OpenFrame& frame, const Datagram& datagram);
+  void settle(OpenFrame& frame);
+  bool is_complete(const OpenFrame& frame) const;
+  void close_complete_frames();
+  void close_oldest();
+  std::int64_t count_lost(const OpenFrame& frame);
+
+  AssemblyRules rules_;
+  BatchPool& pool_;
+  Counters& counters_;
+  Closed closed_;
+  std::vector<OpenFrame> open_;
+  Cadence cadence_;
+  std::optional<Tick> newest_;
+  std::optional<Tick> last_closed_;  ///< The last datagram of the last closed frame.
+  Nanos closed_until_ = Nanos::min();
+  std::int64_t lost_already_counted_ = 0;  ///< Of the gap after `last_closed_`.
+};
+
+}  // namespace lidard

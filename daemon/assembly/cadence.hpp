@@ -1,0 +1,67 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <utility>
+
+#include "shm_protocol/clock.hpp"
+
+namespace lidard {
+
+/// A datagram's place in time.
+struct Tick {
+  Nanos stamp;
+  Nanos duration;  ///< Nominal.
+};
+
+/// Learns the real spacing of stamps. Gen1 datagrams carry no counter, so only stamps show a loss,
+/// and real ones step 399.4 µs where 400 is nominal: nominal steps would miscount any long gap.
+class Cadence {
+ public:
+  /// Takes each datagram that is newer than all before it.
+  void observe(Tick earlier, Nanos stamp) {
+    if (missing(earlier, stamp) != 0) {
+      return;
+    }
+    const Nanos step = stamp - earlier.stamp;
+    measured_ += step;
+    nominal_ += earlier.duration;
+    pace_ = std::clamp(to_seconds(measured_) / to_seconds(nominal_), 0.95, 1.05);
+    shortfall_ = std::max(shortfall_, earlier.duration - step);
+    if (++steps_ % 256 == 0) {
+      old_shortfall_ = std::exchange(shortfall_, 0ns);
+    }
+    if (nominal_ > 60s) {
+      measured_ /= 2;
+      nominal_ /= 2;
+    }
+  }
+
+  /// How many datagrams belong between the two.
+  std::int64_t missing(Tick earlier, Nanos stamp) const {
+    const Nanos gap = stamp - earlier.stamp;
+    if (gap < earlier.duration * 3 / 2) {
+      return 0;
+    }
+    return std::llround(to_seconds(gap) / (to_seconds(earlier.duration) * pace_)) - 1;
+  }
+
+  /// The usual step after a datagram of this duration.
+  Nanos step(Nanos duration) const { return from_seconds(to_seconds(duration) * pace_); }
+
+  /// No step should be shorter than this.
+  Nanos shortest_step(Nanos duration) const {
+    return duration - (steps_ < 16 ? duration / 20 : 2 * std::max(shortfall_, old_shortfall_));
+  }
+
+ private:
+  Nanos measured_{};
+  Nanos nominal_{};
+  double pace_ = 1;
+  Nanos shortfall_{};
+  Nanos old_shortfall_{};
+  std::uint64_t steps_ = 0;
+};
+
+}  // namespace lidard

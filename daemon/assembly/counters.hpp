@@ -1,0 +1,62 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <string>
+
+#include "daemon/livox/gen1_data.hpp"
+
+namespace lidard {
+
+enum class Count {
+  datagrams,  ///< Of points, in closed frames.
+  imu_samples,
+  frames,
+  points,
+  // From here on, each counts something wrong.
+  lost,  ///< Missing from frames, wherever they went.
+  late,
+  duplicate,
+  stray,    ///< The stamp fits neither the sensor's clock nor a new one.
+  surplus,  ///< More than the model can send in a frame.
+  socket_overflow,
+  stranger,
+  dropped_frames,
+  bad_control,
+  too_short,  // In the order of gen1::Reject.
+  unknown_version,
+  unknown_type,
+  wrong_length,
+  bad_stamp,
+  end
+};
+
+using Counts = std::array<std::uint64_t, static_cast<std::size_t>(Count::end)>;
+
+/// What became of a sensor's or a port's datagrams. Any thread may add and read.
+class Counters {
+ public:
+  void add(Count count, std::uint64_t amount = 1) {
+    values_[static_cast<std::size_t>(count)].fetch_add(amount, std::memory_order_relaxed);
+  }
+
+  void add(gen1::Reject reject) {
+    add(static_cast<Count>(static_cast<int>(Count::too_short) + static_cast<int>(reject)));
+  }
+
+  std::uint64_t operator[](Count count) const {
+    return values_[static_cast<std::size_t>(count)].load(std::memory_order_relaxed);
+  }
+
+  Counts snapshot() const;
+
+ private:
+  std::array<std::atomic<std::uint64_t>, std::tuple_size_v<Counts>> values_{};
+};
+
+/// Such as "lost=3 wrong_length=1": each count from `first` on that has grown since `before`.
+std::string describe_growth(const Counts& now, const Counts& before = {},
+                            Count first = Count::datagrams);
+
+}  // namespace lidard

@@ -1,0 +1,85 @@
+#pragma once
+
+#include "daemon/assembly/assembler.hpp"
+#include "daemon/assembly/host_clock.hpp"
+#include "daemon/assembly/pps_counter.hpp"
+#include "daemon/assembly/timeline.hpp"
+#include "daemon/livox/gen1_models.hpp"
+
+namespace lidard {
+
+/// Where a sensor's data goes: to rings, or to files.
+class FeedOutput {
+ public:
+  FeedOutput() = default;
+  FeedOutput(const FeedOutput&) = delete;
+  FeedOutput& operator=(const FeedOutput&) = delete;
+  virtual ~FeedOutput() = default;
+
+  virtual BatchPool& pool() = 0;
+  virtual void frame(BatchPool::Handle batch) = 0;
+  virtual void imu(const lidard_frame_header& header, const gen1::ImuSample& sample) = 0;
+
+  /// The next frame so far, for work that can be done before it closes.
+  virtual void progress(const Batch& /*batch*/, bool /*about_to_close*/) {}
+
+  /// How long before a frame's last datagram `progress` should say so.
+  virtual Nanos notice() const { return 0ns; }
+};
+
+/// When a feed next needs its sockets read.
+struct Demand {
+  Nanos at = never;
+  bool each_datagram = false;  ///< Also as soon as anything arrives.
+};
+
+/// One sensor's way from bytes to closed frames. It is the same for live data, replay and convert,
+/// and belongs to one thread, except where noted.
+class SensorFeed {
+ public:
+  /// `counters` and `model`, which is null if unknown, are shared with the caller.
+  SensorFeed(AssemblyRules rules, const gen1::Model* model, std::shared_ptr<FeedOutput> output,
+             std::shared_ptr<Counters> counters);
+  SensorFeed(const SensorFeed&) = delete;
+  SensorFeed& operator=(const SensorFeed&) = delete;
+
+  /// Takes effect at the next epoch.
+  void set_model(const gen1::Model* model) { model_ = model; }
+
+  void push(ByteSpan bytes, Arrival arrival);
+
+  /// Call after pushing all that had come by `now`.
+  Demand advance(Nanos now);
+
+  /// Gives out everything. Whatever comes later is a new epoch.
+  void finish();
+
+  /// For any thread.
+  Nanos last_arrival() const { return last_arrival_.load(std::memory_order_relaxed); }
+  Counters& counters() const { return *counters_; }
+
+ private:
+  Timing begin_epoch(std::span<const Datagram> first);
+  void accept(const Datagram& datagram);
+  void close(BatchPool::Handle batch);
+  void push_imu(const Datagram& datagram);
+  Nanos to_utc(Nanos stamp, Nanos& previous) const;
+
+  const gen1::Model* model_;
+  std::shared_ptr<FeedOutput> output_;
+  std::shared_ptr<Counters> counters_;
+  PpsCounter pps_;
+  Timeline timeline_;
+  Assembler assembler_;
+  HostClock clock_;
+  std::uint32_t epochs_ = 0;
+  bool epoch_is_new_ = false;
+  Datagram newest_;  ///< Without its samples.
+  Nanos last_frame_steady_ = Nanos::min();
+  Nanos last_imu_steady_ = Nanos::min();
+  std::optional<Nanos> last_imu_stamp_;
+  std::uint32_t last_imu_epoch_ = 0;
+  std::atomic<Nanos> last_arrival_{-24h};
+};
+
+}  // namespace lidard

@@ -1,0 +1,151 @@
+#include "daemon/assembly/timeline.hpp"
+
+#include <algorithm>
+
+namespace lidard {
+namespace {
+
+constexpr Nanos max_reordering = 500ms;
+constexpr std::size_t history_length = 4096;  // That long at the highest datagram rate.
+constexpr Nanos max_duplicate_delay = 80ms;   // Later, equal stamps mean a clock that was set back.
+constexpr Nanos max_lead = 100ms;             // Of stamps over arrivals, across a gap.
+constexpr Nanos max_lag = 1s;
+constexpr std::size_t suspects_for_an_epoch = 8;
+constexpr std::size_t max_suspects = 16;
+constexpr int votes_to_dismiss = 8;
+
+bool agree(const Datagram& a, const Datagram& b) {
+  return a.time_source == b.time_source && std::chrono::abs(a.stamp - b.stamp) < max_lead;
+}
+
+}  // namespace
+
+Timeline::Timeline(Counters& counters, BeginEpoch begin_epoch, Accept accept)
+    : counters_(counters),
+      begin_epoch_(std::move(begin_epoch)),
+      accept_(std::move(accept)),
+      history_(history_length) {
+  suspects_.reserve(max_suspects);
+}
+
+void Timeline::push(const Datagram& datagram) {
+  Datagram timed = datagram;
+  timed.apply(timing_);
+  Verdict verdict = Verdict::suspect;
+  if (!history_.empty() && datagram.time_source == source_) {
+    verdict = datagram.stamp > history_.back().stamp ? judge_newer(timed) : judge_older(timed);
+  }
+  if (verdict == Verdict::suspect) {
+    hold(datagram);
+  } else if (verdict == Verdict::duplicate) {
+    counters_.add(Count::duplicate);
+  } else {
+    accept(timed);
+    if (!suspects_.empty() && ++votes_against_suspects_ == votes_to_dismiss) {
+      counters_.add(Count::stray, suspects_.size());
+      suspects_.clear();
+    }
+  }
+}
+
+Timeline::Verdict Timeline::judge_newer(const Datagram& datagram) const {
+  const Seen& newest = history_.back();
+  const Nanos elapsed = datagram.arrival.steady - newest.received;
+  const Nanos step = datagram.stamp - newest.stamp;
+  const Nanos drift = std::chrono::abs(elapsed) / 1000;
+  if (step - elapsed > max_lead + drift || elapsed - step > max_lag + drift ||
+      step < newest.duration / 4) {
+    return Verdict::suspect;
+  }
+  // After a small step back, the new sequence overtakes the old before it has made an epoch.
+  const auto misfit = [&](Nanos before) {
+    return std::chrono::abs(datagram.stamp - before - newest.duration);
+  };
+  const bool follows_suspect = !suspects_.empty() && votes_against_suspects_ == 0 &&
+                               misfit(suspects_.back().datagram.stamp) < misfit(newest.stamp);
+  return follows_suspect ? Verdict::suspect : Verdict::fits;
+}
+
+Timeline::Verdict Timeline::judge_older(const Datagram& datagram) const {
+  if (history_.back().stamp - datagram.stamp > max_reordering) {
+    return Verdict::suspect;
+  }
+  const auto after = std::ranges::lower_bound(history_, datagram.stamp, {}, &Seen::stamp);
+  if (after->stamp == datagram.stamp) {
+    const bool prompt = datagram.arrival.steady - after->received < max_duplicate_delay;
+    return prompt ? Verdict::duplicate : Verdict::suspect;
+  }
+  const bool fills_a_gap =
+      after->stamp - datagram.stamp > duration_of(datagram.slot) * 3 / 4 &&
+      (after == history_.begin() || datagram.stamp - after[-1].stamp > after[-1].duration * 3 / 4);
+  return fills_a_gap ? Verdict::fits : Verdict::suspect;
+}
+
+void Timeline::accept(const Datagram& datagram) {
+  const Seen seen{datagram.stamp, duration_of(datagram.slot), datagram.arrival.steady};
+  if (history_.empty() || seen.stamp > history_.back().stamp) {
+    history_.push_back(seen);
+  } else {
+    history_.insert(std::ranges::lower_bound(history_, seen.stamp, {}, &Seen::stamp), seen);
+  }
+  accept_(datagram);
+}
+
+void Timeline::hold(const Datagram& datagram) {
+  votes_against_suspects_ = 0;
+  std::size_t agreeing = 1;
+  for (const Suspect& suspect : suspects_) {
+    if (suspect.datagram.stamp == datagram.stamp) {
+      counters_.add(Count::duplicate);
+      return;
+    }
+    agreeing += agree(suspect.datagram, datagram) ? 1 : 0;
+  }
+  if (suspects_.size() == max_suspects) {
+    suspects_.erase(suspects_.begin());
+    counters_.add(Count::stray);
+  }
+  std::ranges::copy(datagram.samples, suspects_.emplace_back(Suspect{datagram}).samples.begin());
+  if (agreeing >= suspects_for_an_epoch) {
+    release_suspects();
+  }
+}
+
+void Timeline::release_suspects() {
+  std::vector<Datagram> rest;
+  for (const Suspect& suspect : suspects_) {
+    rest.emplace_back(suspect.datagram).samples =
+        ByteSpan(suspect.samples).first(suspect.datagram.samples.size());
+  }
+  const bool is_all_there_is = history_.empty() && rest.size() == 1;
+  while (!rest.empty()) {
+    const auto others = std::ranges::stable_partition(
+        rest, [first = rest.front()](const Datagram& each) { return agree(first, each); });
+    const std::span group(rest.begin(), others.begin());
+    if (group.size() > 1 || is_all_there_is) {
+      std::ranges::sort(group, {}, &Datagram::stamp);
+      timing_ = begin_epoch_(group);
+      source_ = group.front().time_source;
+      history_.clear();
+      for (Datagram& datagram : group) {
+        datagram.apply(timing_);
+        accept(datagram);
+      }
+    } else {
+      counters_.add(Count::stray);
+    }
+    rest.erase(rest.begin(), others.begin());
+  }
+  suspects_.clear();
+}
+
+void Timeline::finish() {
+  if (votes_against_suspects_ > 0) {
+    counters_.add(Count::stray, suspects_.size());
+    suspects_.clear();
+  }
+  release_suspects();
+  history_.clear();
+}
+
+}  // namespace lidard

@@ -1,0 +1,103 @@
+#include "daemon/capture/replay.hpp"
+
+#include <spdlog/spdlog.h>
+
+namespace lidard {
+namespace {
+
+constexpr Nanos drain_interval = 5ms;
+constexpr Nanos max_pause = 1h;
+constexpr Nanos linger = 300ms;  // Lets a waiting reader find the ring of even a tiny file.
+
+}  // namespace
+
+Replay::Replay(ReplayPlan plan, std::unique_ptr<CaptureReader> reader, Senders senders,
+               std::function<void(std::exception_ptr)> ended)
+    : plan_(std::move(plan)), reader_(std::move(reader)), senders_(std::move(senders)) {
+  thread_ = std::thread([this, ended = std::move(ended)] {
+    try {
+      if (run()) {
+        ended(nullptr);
+      }
+    } catch (const std::exception&) {
+      senders_.finish();
+      ended(std::current_exception());
+    }
+  });
+}
+
+Replay::~Replay() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  stop_asked_.notify_all();
+  thread_.join();
+}
+
+bool Replay::sleep_until(Nanos when) {
+  std::unique_lock lock(mutex_);
+  return when <= steady_now()
+             ? !stopping_
+             : !stop_asked_.wait_until(lock, std::chrono::steady_clock::time_point(when),
+                                       [this] { return stopping_; });
+}
+
+Nanos Replay::real_time_of(Nanos played) const {
+  return started_ + from_seconds(to_seconds(played) / plan_.speed);
+}
+
+/// Meets the deadlines on the way. False if asked to stop.
+bool Replay::pass_time(Nanos until) {
+  while (demand_.at <= until) {
+    if (!sleep_until(real_time_of(demand_.at))) {
+      return false;
+    }
+    demand_ = senders_.advance(demand_.at);
+  }
+  played_ = until;
+  // Like the receive thread, it takes datagrams in groups until a frame is about to close.
+  const Nanos due = real_time_of(until);
+  const Nanos group_end = real_time_of(std::min(demand_.at, until + drain_interval));
+  return sleep_until(demand_.each_datagram || due <= steady_now() ? due : group_end);
+}
+
+bool Replay::play() {
+  std::optional<Nanos> previous;
+  while (const auto record = reader_->next()) {
+    const Nanos pause = record->time - previous.value_or(record->time);
+    previous = record->time;
+    if (!pass_time(played_ + std::clamp(pause, 0ns, max_pause))) {
+      return false;
+    }
+    const Nanos utc = real_time_of(played_) + (utc_now() - steady_now());
+    senders_.push(record->sender, record->payload, {played_, utc});
+    demand_ = senders_.advance(played_);
+  }
+  senders_.admit_if_empty();
+  return true;
+}
+
+bool Replay::run() {
+  for (bool first = true;; first = false) {
+    const bool whole = play();
+    senders_.finish();
+    demand_ = {};
+    if (!whole) {
+      return false;
+    }
+    if (senders_.sensors() == 0) {
+      throw reader_->no_data_error();
+    }
+    for (const std::string& warning : first ? reader_->warnings() : std::vector<std::string>()) {
+      spdlog::warn("{}", warning);
+    }
+    if (!plan_.loop) {
+      return sleep_until(steady_now() + linger);
+    }
+    played_ += 1ms;  // So that a file without times cannot spin.
+    reader_ = std::make_unique<CaptureReader>(plan_.path);
+  }
+}
+
+}  // namespace lidard

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <thread>
+
+#include "daemon/assembly/senders.hpp"
+#include "daemon/capture/capture_reader.hpp"
+
+namespace lidard {
+
+struct ReplayPlan {
+  std::string path;
+  double speed = 1;
+  bool loop = false;
+};
+
+/// A thread that plays a capture into `senders` at its recorded pace. Deadlines run on the
+/// capture's time, so the frames are the same at any speed.
+class Replay {
+ public:
+  /// `ended` gets the error, or null, on that thread; it is not called after a stop.
+  Replay(ReplayPlan plan, std::unique_ptr<CaptureReader> reader, Senders senders,
+         std::function<void(std::exception_ptr)> ended);
+  Replay(const Replay&) = delete;
+  Replay& operator=(const Replay&) = delete;
+  ~Replay();
+
+ private:
+  bool run();
+  bool play();
+  bool pass_time(Nanos until);
+  Nanos real_time_of(Nanos played) const;
+  bool sleep_until(Nanos when);
+
+  ReplayPlan plan_;
+  std::unique_ptr<CaptureReader> reader_;
+  Senders senders_;
+  Nanos started_ = steady_now();
+  Nanos played_{};  ///< The capture's time since the start, over all rounds.
+  Demand demand_;
+  std::mutex mutex_;
+  std::condition_variable stop_asked_;
+  bool stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace lidard

@@ -1,0 +1,50 @@
+// A checked data datagram, in terms that do not depend on the protocol.
+#pragma once
+
+#include <lidard/frame.h>
+
+#include "daemon/livox/bytes.hpp"
+#include "kernels/types.hpp"
+#include "shm_protocol/clock.hpp"
+
+namespace lidard {
+
+inline constexpr std::size_t max_sample_bytes = 1344;
+
+/// When the host received a datagram.
+struct Arrival {
+  Nanos steady;  ///< Never steps. Deadlines are on this clock.
+  Nanos utc;
+};
+
+/// What decoding needs to know and a datagram does not say.
+struct Timing {
+  std::uint32_t firing_q8 = 0;  ///< Between firings, in 1/256 ns.
+  std::uint8_t lines = 1;
+  std::uint8_t returns = 0;  ///< Overrides the data type's returns per firing, unless 0.
+
+  bool operator==(const Timing&) const = default;
+};
+
+struct Datagram {
+  ByteSpan samples;
+  Nanos stamp{};  ///< Of the first sample.
+  Arrival arrival{};
+  lidard_time_source time_source = LIDARD_TIME_UNSYNCED;
+  std::uint32_t status = 0;
+  bool is_imu = false;
+  kernel::Slot slot{};  ///< Its place and time are set in a batch, its timing by `apply`.
+
+  void apply(const Timing& timing) {
+    slot.firing_q8 = timing.firing_q8;
+    slot.lines = timing.lines;
+    slot.returns = timing.returns != 0 ? timing.returns : slot.returns;
+  }
+};
+
+/// The nominal time from a datagram's stamp to the next one's.
+inline Nanos duration_of(const kernel::Slot& slot) {
+  return Nanos(slot.firing_q8 * slot.records / (slot.returns * 256U));
+}
+
+}  // namespace lidard

@@ -1,0 +1,53 @@
+// The Gen1 models, and how to tell their timing from their data.
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+
+#include "daemon/livox/datagram.hpp"
+
+namespace lidard::gen1 {
+
+struct Model {
+  std::string_view name;
+  std::uint8_t device_type;
+  std::uint32_t firings_per_s;
+  std::uint8_t lines;
+  std::uint8_t max_returns;  ///< 1 means types 0 and 1, and no return-mode command.
+  bool has_imu;
+  double horizontal_fov_deg;
+  double vertical_fov_deg;
+
+  Timing timing() const { return {.firing_q8 = firing_q8(firings_per_s), .lines = lines}; }
+
+  static constexpr std::uint32_t firing_q8(std::uint32_t per_s) {
+    return static_cast<std::uint32_t>((256'000'000'000 + per_s / 2) / per_s);
+  }
+};
+
+inline constexpr std::uint8_t hub_device_type = 0;
+
+/// A Mid-100 is three units that each announce themselves as a Mid-40.
+inline constexpr std::array<Model, 6> models{{{"Mid-40", 1, 100'000, 1, 1, false, 38.4, 38.4},
+                                              {"Mid-100", 1, 100'000, 1, 1, false, 38.4, 38.4},
+                                              {"Tele-15", 2, 240'000, 6, 2, true, 14.5, 16.2},
+                                              {"Horizon", 3, 240'000, 6, 2, true, 81.7, 25.1},
+                                              {"Mid-70", 6, 100'000, 1, 2, false, 70.4, 70.4},
+                                              {"Avia", 7, 240'000, 6, 3, true, 70.4, 77.2}}};
+
+/// Null if the code is unknown.
+const Model* find_model(std::uint8_t device_type);
+
+/// In any letter case, with or without the hyphen. Throws std::invalid_argument.
+const Model& model_named(const std::string& name);
+
+/// Of the densest return mode; for null, of the densest model.
+std::uint32_t max_returns_per_s(const Model* model);
+inline constexpr std::uint32_t max_datagrams_per_s = 8000;
+
+/// From a few datagrams in stamp order, of which some may be missing. With a model, all that is
+/// left to find is a Mid-40's multi-return firmware, which uses the ordinary data types.
+Timing infer_timing(std::span<const Datagram> datagrams, const Model* model);
+
+}  // namespace lidard::gen1

@@ -1,0 +1,93 @@
+#pragma once
+
+#include "daemon/livox/address.hpp"
+#include "daemon/livox/gen1_settings.hpp"
+
+namespace lidard::gen1 {
+
+/// The host's side of the conversation with one unit. It has no socket and no clock: tell it what
+/// happened, then call `poll` and send what that returns.
+class Session {
+ public:
+  enum class State {
+    searching,    ///< Waiting for an announcement.
+    handshaking,  ///< Offering our ports.
+    waking,       ///< Connected; waiting for the work state that the settings ask for.
+    configuring,
+    starting,  ///< Asking for samples.
+    sampling,
+    standby,  ///< As the settings ask.
+    leaving,
+    closed
+  };
+
+  struct Ports {
+    std::uint16_t data, command, imu;
+  };
+
+  struct Route {
+    Ipv4 sensor;
+    Ipv4 host;  ///< Our address in the sensor's subnet.
+
+    bool operator==(const Route&) const = default;
+  };
+
+  struct Output {
+    std::vector<ControlFrame> frames;  ///< For route().sensor.
+    std::vector<std::string> warnings;
+  };
+
+  /// `model` is null for an unknown one.
+  Session(const Model* model, const Settings& settings, Ports ports);
+
+  void announced(Route route, Nanos now);
+  void received(const ControlFrame& frame, Nanos now);
+  void data_arrived(Nanos when) { last_data_ = when; }
+  void leave(Nanos now);
+
+  Output poll(Nanos now);
+  Nanos next_poll() const;
+
+  State state() const { return state_; }
+  bool is_connected() const { return state_ >= State::waking && state_ <= State::standby; }
+  Route route() const { return route_; }
+  std::optional<WorkState> work_state() const { return work_state_; }
+  const std::string& firmware() const { return firmware_; }
+
+ private:
+  /// A request that is sent again, under one number, until it is answered or out of tries.
+  struct Pending {
+    Request request;
+    std::uint16_t sequence;
+    Nanos due;
+    int tries = 0;
+  };
+
+  void enter(State state, Nanos now);
+  void send(Request request, Nanos when);
+  void answered(const Request& request, ByteSpan answer, Nanos now);
+  void gave_up(const Request& request, Nanos now);
+  void follow_work_state(WorkState reported, Nanos now);
+  void check_timeouts(Nanos now);
+  bool is_pending(Command command) const;
+  Nanos lost_at() const;
+
+  const Model* model_;
+  Settings settings_;
+  Ports ports_;
+  State state_ = State::searching;
+  Route route_{};
+  std::vector<Pending> pending_;
+  std::vector<std::string> warnings_;
+  std::uint16_t sequence_ = 1;
+  Nanos state_deadline_ = never;
+  Nanos last_ack_{};
+  Nanos last_data_ = -24h;
+  std::optional<Route> doubt_;  ///< An announcement that came while data seemed to flow.
+  Nanos doubt_deadline_ = never;
+  std::optional<WorkState> work_state_;
+  std::string firmware_;
+  bool refusal_reported_ = false;
+};
+
+}  // namespace lidard::gen1

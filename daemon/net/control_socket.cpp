@@ -1,0 +1,60 @@
+#include "daemon/net/control_socket.hpp"
+
+namespace lidard {
+
+ControlSocket::ControlSocket(boost::asio::io_context& io, UdpSocket socket,
+                             std::shared_ptr<Counters> counters, Handler handler)
+    : socket_(std::move(socket)),
+      watcher_(io, socket_.fd()),
+      counters_(std::move(counters)),
+      handler_(std::move(handler)) {
+  wait();
+}
+
+ControlSocket::~ControlSocket() { watcher_.release(); }
+
+void ControlSocket::wait() {
+  watcher_.async_wait(
+      boost::asio::posix::descriptor_base::wait_read,
+      [this, alive = std::weak_ptr(alive_)](const boost::system::error_code& error) {
+        if (!error && !alive.expired()) {
+          read();
+          wait();
+        }
+      });
+}
+
+void ControlSocket::read() {
+  // Bounded, so that a flood here leaves time for other sensors' heartbeats.
+  for (int i = 0; i < 64; ++i) {
+    const auto datagram = socket_.receive();
+    if (!datagram) {
+      return;
+    }
+    const std::vector<gen1::ControlFrame> frames = gen1::parse_control(datagram->bytes);
+    counters_->add(Count::bad_control, frames.empty() ? 1 : 0);
+    for (const gen1::ControlFrame& frame : frames) {
+      handler_(datagram->from.address, frame);
+    }
+  }
+}
+
+std::vector<UdpSocket> announcement_sockets(Ipv4 host) {
+  // Only a socket on the wildcard address, or on the broadcast address itself, gets broadcasts.
+  // A daemon that is kept to loopback takes the second way, and so hears no real network.
+  const std::vector<Ipv4> addresses =
+      host.is_loopback() ? std::vector{host, Ipv4{{127, 255, 255, 255}}, Ipv4{{255, 255, 255, 255}}}
+                         : std::vector{Ipv4{}};
+  std::vector<UdpSocket> sockets;
+  for (const Ipv4 address : addresses) {
+    const UdpSocket& socket = sockets.emplace_back();
+    socket.set_option(SOL_SOCKET, SO_REUSEADDR, 1);
+    if (host.is_loopback()) {
+      socket.set_device("lo");
+    }
+    socket.bind({address, gen1::announcement_port});
+  }
+  return sockets;
+}
+
+}  // namespace lidard

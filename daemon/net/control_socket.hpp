@@ -1,0 +1,43 @@
+#pragma once
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/posix/stream_descriptor.hpp>
+#include <functional>
+#include <memory>
+
+#include "daemon/assembly/counters.hpp"
+#include "daemon/livox/gen1_control.hpp"
+#include "daemon/net/udp_socket.hpp"
+
+namespace lidard {
+
+/// Delivers the Gen1 control frames that arrive at a socket, on the thread that runs `io`.
+class ControlSocket {
+ public:
+  /// Must not destroy the socket.
+  using Handler = std::function<void(Ipv4 sender, const gen1::ControlFrame&)>;
+
+  ControlSocket(boost::asio::io_context& io, UdpSocket socket, std::shared_ptr<Counters> counters,
+                Handler handler);
+  ControlSocket(const ControlSocket&) = delete;
+  ControlSocket& operator=(const ControlSocket&) = delete;
+  ~ControlSocket();
+
+  const UdpSocket& socket() const { return socket_; }
+
+ private:
+  void wait();
+  void read();
+
+  UdpSocket socket_;
+  boost::asio::posix::stream_descriptor watcher_;
+  std::shared_ptr<Counters> counters_;
+  Handler handler_;
+  std::shared_ptr<bool> alive_ = std::make_shared<bool>();  ///< For completions already queued.
+};
+
+/// The sockets at which announcements for a host address arrive; 0.0.0.0 stands for all. Other
+/// programs may share them.
+std::vector<UdpSocket> announcement_sockets(Ipv4 host);
+
+}  // namespace lidard

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "daemon/livox/gen1_session.hpp"
+#include "daemon/net/control_socket.hpp"
+#include "daemon/net/receiver.hpp"
+#include "daemon/net/timer.hpp"
+
+namespace lidard {
+
+/// A Gen1 session with its sockets and its timer. It belongs to the thread that runs `io`.
+class Gen1Link {
+ public:
+  struct Plan {
+    std::string name;
+    gen1::Announcement unit;
+    gen1::Settings settings;
+    Ipv4 bind_address;
+    std::shared_ptr<Counters> counters;
+    /// Called at the first accepted handshake. Null ends the link.
+    std::function<std::shared_ptr<SensorFeed>()> make_feed;
+    /// Called when the session becomes searching or closed. Must not destroy the link.
+    std::function<void()> at_rest;
+  };
+
+  Gen1Link(boost::asio::io_context& io, Receiver& receiver, Plan plan);
+  Gen1Link(const Gen1Link&) = delete;
+  Gen1Link& operator=(const Gen1Link&) = delete;
+  ~Gen1Link();
+
+  void announced(gen1::Session::Route route);
+  void leave();
+
+  const gen1::Session& session() const { return session_; }
+  const gen1::Announcement& unit() const { return plan_.unit; }
+  bool has_connected() const { return feed_ != nullptr; }
+
+ private:
+  template <class Event>
+  void step(const Event& event);
+  bool attach_feed();
+  void log_change(gen1::Session::State before);
+
+  Receiver& receiver_;
+  Plan plan_;
+  const gen1::Model* model_;
+  std::shared_ptr<Inlet> inlet_;
+  ControlSocket control_;
+  gen1::Session::Ports ports_;
+  gen1::Session session_;
+  Timer timer_;
+  std::shared_ptr<SensorFeed> feed_;
+  std::optional<gen1::WorkState> logged_work_state_;
+  bool unanswered_logged_ = false;
+};
+
+}  // namespace lidard

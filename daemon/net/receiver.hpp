@@ -1,0 +1,65 @@
+#pragma once
+
+#include <poll.h>
+
+#include <mutex>
+#include <thread>
+
+#include "daemon/net/data_socket.hpp"
+
+namespace lidard {
+
+/// Sockets that feed the same sensors. Once added, only the receive thread may touch it.
+struct Inlet {
+  DataSocket data;
+  std::optional<DataSocket> imu;  ///< Where we choose the ports.
+  Senders senders;
+};
+
+/// The receive thread. Waking for each datagram would be most of its cost, so it lets datagrams
+/// queue and drains them together. It follows a socket's readiness only while the socket is idle
+/// or a frame is about to close. Asio cannot do that: its reactor wakes at each arrival.
+class Receiver {
+ public:
+  Receiver();
+  Receiver(const Receiver&) = delete;
+  Receiver& operator=(const Receiver&) = delete;
+  /// Drains the sockets and finishes their feeds.
+  ~Receiver();
+
+  void add(std::shared_ptr<Inlet> inlet);
+  /// Finishes its feeds, too.
+  void remove(std::shared_ptr<Inlet> inlet);
+
+  /// Runs `task` on the receive thread, before its next drain.
+  void post(std::function<void()> task);
+
+ private:
+  struct Served {
+    std::shared_ptr<Inlet> inlet;
+    Nanos drained_at{};
+    Nanos last_data{};
+    Demand demand;
+  };
+
+  void run();
+  void run_tasks();
+  Nanos prepare_wait();
+  void serve(Served& served, bool data_ready, bool imu_ready, Arrival now);
+  void retire(Served& served);
+  static Nanos drain_interval(const Inlet& inlet);
+
+  Descriptor wake_;
+  std::mutex mutex_;
+  std::vector<std::function<void()>> tasks_;
+
+  // Of the receive thread.
+  std::vector<Served> served_;
+  std::vector<pollfd> polled_;
+  std::unique_ptr<ReceiveSlots> slots_ = std::make_unique<ReceiveSlots>();
+  bool stopping_ = false;
+
+  std::thread thread_;
+};
+
+}  // namespace lidard

@@ -1,0 +1,76 @@
+#include "daemon/net/udp_socket.hpp"
+
+#include <sys/socket.h>
+
+namespace lidard {
+namespace {
+
+sockaddr_in to_socket_address(const Endpoint& endpoint) {
+  return {.sin_family = AF_INET,
+          .sin_port = htons(endpoint.port),
+          .sin_addr = std::bit_cast<in_addr>(endpoint.address)};
+}
+
+Endpoint to_endpoint(const sockaddr_in& address) {
+  return {address_of(address), ntohs(address.sin_port)};
+}
+
+}  // namespace
+
+Ipv4 address_of(const sockaddr_in& socket_address) {
+  return std::bit_cast<Ipv4>(socket_address.sin_addr);
+}
+
+UdpSocket::UdpSocket() : fd_(::socket(AF_INET, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)) {
+  if (!fd_) {
+    throw_errno("cannot make a UDP socket");
+  }
+}
+
+void UdpSocket::set_option(int level, int name, int value) const {
+  if (::setsockopt(fd(), level, name, &value, sizeof(value)) != 0) {
+    throw_errno("cannot set socket option " + std::to_string(name));
+  }
+}
+
+void UdpSocket::set_device(const std::string& interface) const {
+  if (::setsockopt(fd(), SOL_SOCKET, SO_BINDTODEVICE, interface.c_str(),
+                   static_cast<socklen_t>(interface.size())) != 0) {
+    throw_errno("cannot confine a socket to " + interface);
+  }
+}
+
+void UdpSocket::bind(const Endpoint& local) const {
+  const sockaddr_in address = to_socket_address(local);
+  if (::bind(fd(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)) != 0) {
+    const int code = errno;
+    throw_errno("cannot bind UDP " + to_string(local), code);
+  }
+}
+
+Endpoint UdpSocket::local() const {
+  sockaddr_in address{};
+  socklen_t size = sizeof(address);
+  ::getsockname(fd(), reinterpret_cast<sockaddr*>(&address), &size);
+  return to_endpoint(address);
+}
+
+bool UdpSocket::send(ByteSpan bytes, const Endpoint& to) const {
+  const sockaddr_in address = to_socket_address(to);
+  return ::sendto(fd(), bytes.data(), bytes.size(), 0, reinterpret_cast<const sockaddr*>(&address),
+                  sizeof(address)) >= 0;
+}
+
+std::optional<UdpSocket::Received> UdpSocket::receive() const {
+  std::array<std::uint8_t, 2048> buffer;
+  sockaddr_in address{};
+  socklen_t size = sizeof(address);
+  const ssize_t length = ::recvfrom(fd(), buffer.data(), buffer.size(), 0,
+                                    reinterpret_cast<sockaddr*>(&address), &size);
+  if (length < 0) {
+    return std::nullopt;
+  }
+  return Received{to_endpoint(address), Bytes(buffer.begin(), buffer.begin() + length)};
+}
+
+}  // namespace lidard

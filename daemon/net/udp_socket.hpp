@@ -1,0 +1,42 @@
+#pragma once
+
+#include <netinet/in.h>
+
+#include <optional>
+
+#include "daemon/livox/address.hpp"
+#include "daemon/livox/bytes.hpp"
+#include "shm_protocol/descriptor.hpp"
+
+namespace lidard {
+
+/// A non-blocking IPv4 UDP socket.
+class UdpSocket {
+ public:
+  UdpSocket();
+  explicit UdpSocket(const Endpoint& local) : UdpSocket() { bind(local); }
+
+  void set_option(int level, int name, int value) const;
+  void set_device(const std::string& interface) const;
+  void bind(const Endpoint& local) const;
+
+  int fd() const { return fd_.get(); }
+  Endpoint local() const;
+
+  /// False if it was not sent, as when the link is down.
+  bool send(ByteSpan bytes, const Endpoint& to) const;
+
+  struct Received {
+    Endpoint from;
+    Bytes bytes;
+  };
+  /// For control traffic. Data goes through DatagramReader.
+  std::optional<Received> receive() const;
+
+ private:
+  Descriptor fd_;
+};
+
+Ipv4 address_of(const sockaddr_in& socket_address);
+
+}  // namespace lidard

@@ -1,0 +1,56 @@
+#include "daemon/pipeline/compute.hpp"
+
+#include <pthread.h>
+#include <spdlog/spdlog.h>
+
+namespace lidard {
+
+Compute::Compute(std::unique_ptr<Device> device) : first_(std::move(device)) {
+  if (!first_->is_host()) {
+    thread_ = std::thread([this] { run(); });
+  }
+}
+
+Compute::~Compute() {
+  if (has_thread()) {
+    submit(std::packaged_task<void()>([this] { stopping_ = true; }));
+    thread_.join();
+  }
+}
+
+void Compute::submit(std::packaged_task<void()> task) {
+  {
+    const std::lock_guard lock(mutex_);
+    tasks_.push_back(std::move(task));
+  }
+  changed_.notify_one();
+}
+
+void Compute::drain() {
+  if (has_thread()) {
+    std::packaged_task<void()> marker([] {});
+    const std::future<void> done = marker.get_future();
+    submit(std::move(marker));
+    done.wait();
+  }
+}
+
+void Compute::run() {
+  ::pthread_setname_np(::pthread_self(), "compute");
+  while (!stopping_) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [this] { return !tasks_.empty(); });
+    std::packaged_task<void()> task = std::move(tasks_.front());
+    tasks_.pop_front();
+    lock.unlock();
+    task();
+  }
+}
+
+void Compute::give_up_on_device(const std::exception& error) {
+  failed_ = true;
+  spdlog::error("device {} failed: {}; frames are computed on the host until the next start",
+                first_->name(), error.what());
+}
+
+}  // namespace lidard

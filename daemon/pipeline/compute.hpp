@@ -1,0 +1,47 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <future>
+#include <mutex>
+#include <thread>
+
+#include "kernels/device.hpp"
+
+namespace lidard {
+
+/// The device that streams share, and the thread that waits for it. The host device cannot get
+/// stuck, so it has no thread: its work is done by whoever submits it.
+class Compute {
+ public:
+  explicit Compute(std::unique_ptr<Device> device);
+  Compute(const Compute&) = delete;
+  Compute& operator=(const Compute&) = delete;
+  ~Compute();
+
+  bool has_thread() const { return thread_.joinable(); }
+
+  /// Needs the thread. Each stream bounds how many of its tasks are waiting.
+  void submit(std::packaged_task<void()> task);
+
+  /// Returns when all that was submitted is done.
+  void drain();
+
+  /// For tasks. The host, once the first device has failed.
+  Device& device() { return failed_ ? *host_ : *first_; }
+  void give_up_on_device(const std::exception& error);
+
+ private:
+  void run();
+
+  std::unique_ptr<Device> first_;
+  std::unique_ptr<Device> host_ = make_host_device();
+  bool failed_ = false;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<std::packaged_task<void()>> tasks_;
+  bool stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace lidard

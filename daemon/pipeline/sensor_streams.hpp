@@ -1,0 +1,64 @@
+#pragma once
+
+#include "daemon/assembly/sensor_feed.hpp"
+#include "daemon/pipeline/compute.hpp"
+#include "daemon/pipeline/imu_stream.hpp"
+#include "daemon/pipeline/pipeline.hpp"
+
+namespace lidard {
+
+struct StreamPlan {
+  std::string instance;
+  std::string name;
+  std::uint32_t order = 0;  ///< Among the daemon's sensors.
+  AssemblyRules rules;
+  const gen1::Model* model = nullptr;  ///< Null sizes the ring for any.
+  Pose pose;
+  bool imu = true;
+  bool wait_for_device = false;  ///< Instead of dropping frames; for data that can wait.
+};
+
+FrameLimits frame_limits(const gen1::Model* model, Nanos period);
+
+/// A sensor's two rings, and the work between its feed and them. Drain `compute` before
+/// destroying this.
+class SensorStreams final : public FeedOutput {
+ public:
+  SensorStreams(const StreamPlan& plan, Compute& compute, std::shared_ptr<Counters> counters);
+
+  BatchPool& pool() override { return pool_; }
+  void frame(BatchPool::Handle batch) override;
+  void imu(const lidard_frame_header& header, const gen1::ImuSample& sample) override;
+  void progress(const Batch& batch, bool about_to_close) override;
+  Nanos notice() const override;
+
+  /// For any thread.
+  StageTimes stage_times() const;
+
+ private:
+  template <class Work>
+  void on_device(const Work& work);
+  void publish(const Batch& batch);
+
+  StreamPlan plan_;
+  FrameLimits limits_;
+  Compute& compute_;
+  std::shared_ptr<Counters> counters_;
+  BatchPool pool_;
+  RingWriter ring_;
+  std::optional<ImuStream> imu_;
+
+  // Of the thread that runs the device.
+  std::unique_ptr<Pipeline> pipeline_;
+  const Device* pipeline_device_ = nullptr;
+
+  // Of the feed's thread.
+  bool warmed_ = false;
+  lidard_frame_header dropped_{};  ///< What the frames since the last submitted one had to report.
+
+  std::atomic<int> waiting_ = 0;
+  mutable std::mutex times_mutex_;
+  StageTimes times_;
+};
+
+}  // namespace lidard

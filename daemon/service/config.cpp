@@ -1,0 +1,160 @@
+#include "daemon/service/config.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include "daemon/assembly/senders.hpp"
+#include "daemon/service/toml_table.hpp"
+#include "shm_protocol/descriptor.hpp"
+#include "shm_protocol/names.hpp"
+
+namespace lidard {
+namespace {
+
+constexpr std::size_t max_config_bytes = 1U << 20U;
+
+std::string sensor_name(const std::string& text) {
+  check_stream_name(text);
+  if (text.ends_with(".imu") || text.size() + 4 > max_name_length) {
+    throw std::invalid_argument(
+        fmt::format("must leave room for the IMU stream's name: at most {} characters, and not "
+                    "ending in \".imu\"",
+                    max_name_length - 4));
+  }
+  return text;
+}
+
+std::string full_serial(const std::string& text) {
+  const std::optional<std::string> serial = gen1::normalise_serial(text);
+  if (!serial || serial->size() < 14) {
+    throw std::invalid_argument(
+        quote(text) + " is not a serial: give the 14 letters and digits on the unit's label, " +
+        "and for a Mid-100 add the head's digit, 1 to 3");
+  }
+  return serial->size() == 14 ? *serial + '1' : *serial;
+}
+
+std::string device_wish(const std::string& text) {
+  if (text.empty()) {
+    throw std::invalid_argument("use auto, gpu, opencl, host or part of a device's name");
+  }
+  return text;
+}
+
+Pose read_pose(const TomlTable& table) {
+  const auto metres = [&](const char* key) { return table.number(key, -1000, 1000).value_or(0); };
+  const auto degrees = [&](const char* key) { return table.number(key, -360, 360).value_or(0); };
+  return {metres("x"), metres("y"), metres("z"), degrees("roll"), degrees("pitch"), degrees("yaw")};
+}
+
+SensorConfig read_sensor(const TomlTable& table) {
+  SensorConfig sensor;
+  sensor.serial = table.text("serial", full_serial).value_or("");
+  sensor.address = table.text("address", parse_ipv4);
+  const std::string default_name = sensor.address ? to_string(*sensor.address) : "lidar";
+  sensor.name = table.text("name", sensor_name)
+                    .value_or(sensor.serial.empty() ? default_name : sensor.serial);
+  sensor.model =
+      table.text("model", [](const std::string& name) { return &gen1::model_named(name); })
+          .value_or(nullptr);
+
+  gen1::Settings& settings = sensor.settings;
+  settings.return_mode =
+      table.text("return_mode", gen1::return_mode_named).value_or(settings.return_mode);
+  settings.imu = table.boolean("imu").value_or(settings.imu);
+  settings.standby = table.boolean("standby").value_or(settings.standby);
+  if (sensor.model && gen1::returns_of(settings.return_mode) > sensor.model->max_returns) {
+    table.fail("return_mode", fmt::format("a {} gives {} return(s) at most", sensor.model->name,
+                                          sensor.model->max_returns));
+  }
+  if (const auto pose = table.table("pose", {"x", "y", "z", "roll", "pitch", "yaw"})) {
+    sensor.pose = read_pose(*pose);
+  }
+  return sensor;
+}
+
+void check_distinct(const TomlTable& table, const SensorConfig& sensor, const SensorConfig& other) {
+  if (!sensor.serial.empty() && sensor.serial == other.serial) {
+    table.fail("serial", "an earlier [[sensor]] has the same serial");
+  }
+  if (sensor.address && sensor.address == other.address) {
+    table.fail("address", "an earlier [[sensor]] has the same address");
+  }
+  if (sensor.name == other.name) {
+    table.fail("name", "an earlier [[sensor]] is also named " + quote(sensor.name));
+  }
+}
+
+std::vector<SensorConfig> read_sensors(const TomlTable& root) {
+  const std::vector<TomlTable> tables = root.tables(
+      "sensor", {"name", "serial", "address", "model", "return_mode", "imu", "standby", "pose"});
+  if (tables.size() > max_sensors) {
+    root.fail("sensor",
+              fmt::format("there are {}, and the limit is {}", tables.size(), max_sensors));
+  }
+  std::vector<SensorConfig> sensors;
+  for (const TomlTable& table : tables) {
+    const SensorConfig sensor = read_sensor(table);
+    if (tables.size() > 1 && sensor.serial.empty() && !sensor.address) {
+      table.fail("serial", "with several sensors, each needs a serial or an address");
+    }
+    for (const SensorConfig& other : sensors) {
+      check_distinct(table, sensor, other);
+    }
+    sensors.push_back(sensor);
+  }
+  return sensors;
+}
+
+}  // namespace
+
+Config parse_config(std::string_view text, const std::string& path) {
+  const toml::table document = parse_toml(text, path);
+  const TomlTable root(document, {"device", "address", "listen", "grace_ms", "sensor"});
+  Config config;
+  config.device = root.text("device", device_wish).value_or(config.device);
+  config.address = root.text("address", parse_ipv4).value_or(Ipv4{});
+  config.listen = root.text("listen", parse_endpoint);
+  if (const auto grace_ms = root.number("grace_ms", 1, 400)) {
+    config.rules.grace = from_seconds(*grace_ms / 1000);
+  }
+  config.sensors = read_sensors(root);
+  if (config.listen) {
+    try {
+      require_known_addresses(config);
+    } catch (const std::invalid_argument& error) {
+      root.fail("listen", error.what());
+    }
+  }
+  return config;
+}
+
+Config load_config(const std::string& path) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string text;
+  std::array<char, 4096> block;
+  ssize_t length = -1;
+  while (file && (length = ::read(file.get(), block.data(), block.size())) > 0) {
+    if (text.append(block.data(), length).size() > max_config_bytes) {
+      throw std::invalid_argument(path + " is larger than a config may be, 1 MiB");
+    }
+  }
+  if (length < 0) {
+    throw std::invalid_argument("cannot read " + path + ": " +
+                                std::generic_category().message(errno));
+  }
+  return parse_config(text, path);
+}
+
+void require_known_addresses(const Config& config) {
+  for (const SensorConfig& sensor : config.sensors) {
+    if (!sensor.serial.empty() && !sensor.address) {
+      throw std::invalid_argument(
+          "sensor " + quote(sensor.name) +
+          " has only a serial, and data that is listened to or read from a file carries none: "
+          "add its address");
+    }
+  }
+}
+
+}  // namespace lidard

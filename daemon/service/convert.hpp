@@ -1,0 +1,18 @@
+#pragma once
+
+#include "daemon/service/config.hpp"
+
+namespace lidard {
+
+struct ConvertPlan {
+  std::string in;
+  std::string out;
+  Config config;
+  std::string stream;                  ///< Empty for every sensor.
+  const gen1::Model* model = nullptr;  ///< Overrides the config's and the data's.
+};
+
+/// `lidard convert`: a capture through the daemon's assembler and pipeline, into files.
+void convert(const ConvertPlan& plan);
+
+}  // namespace lidard

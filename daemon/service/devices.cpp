@@ -1,0 +1,37 @@
+#include "daemon/service/devices.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "kernels/device_choice.hpp"
+#include "kernels/self_test.hpp"
+
+namespace lidard {
+
+std::unique_ptr<Device> open_device(const std::string& wish) {
+  ChosenDevice chosen = choose_device(wish);
+  for (const std::string& failure : chosen.failures) {
+    spdlog::warn("not using {}", failure);
+  }
+  spdlog::info("computing on device {}", chosen.device->name());
+  return std::move(chosen.device);
+}
+
+void print_devices() {
+  constexpr std::array<std::string_view, 3> kinds{"gpu", "opencl", "host"};
+  bool auto_is_taken = false;
+  for (const DeviceOffer& offer : find_devices()) {
+    std::string verdict;
+    bool is_auto = false;
+    try {
+      verdict = "self-test passed; 24,000 returns: " + to_string(self_test(*offer.open()));
+      is_auto =
+          offer.kind != DeviceOffer::Kind::other_opencl && !std::exchange(auto_is_taken, true);
+    } catch (const std::runtime_error& error) {
+      verdict = std::string("unusable: ") + error.what();
+    }
+    fmt::print("{:<7}{}{}\n       {}\n", kinds.at(static_cast<std::size_t>(offer.kind)), offer.name,
+               is_auto ? "  (auto takes this one)" : "", verdict);
+  }
+}
+
+}  // namespace lidard

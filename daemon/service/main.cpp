@@ -1,0 +1,124 @@
+#include "client_lib/cli/program.hpp"
+#include "daemon/service/convert.hpp"
+#include "daemon/service/daemon.hpp"
+#include "daemon/service/devices.hpp"
+#include "daemon/service/logging.hpp"
+#include "shm_protocol/names.hpp"
+
+namespace lidard {
+namespace {
+
+/// What the command line gave. Its values outrank the config's.
+struct Arguments {
+  std::optional<std::string> config, device, address, listen, replay, model;
+  std::string instance{default_instance};
+  ReplayPlan replay_plan;
+  ConvertPlan convert_plan;
+
+  Config merged_config() const {
+    Config merged = config ? load_config(*config) : Config();
+    merged.device = device.value_or(merged.device);
+    if (address) {
+      merged.address = parse_ipv4(*address);
+    }
+    if (listen) {
+      merged.listen = parse_endpoint(*listen);
+    }
+    return merged;
+  }
+};
+
+void add_common_options(CLI::App& command, Arguments& arguments) {
+  command.add_option("--config", arguments.config, "A TOML config; none by default")
+      ->type_name("FILE");
+  command
+      .add_option("--device", arguments.device,
+                  "auto (a GPU if one works, else the host), gpu, opencl, host or part of a name")
+      ->type_name("DEVICE");
+}
+
+void add_daemon_options(CLI::App& app, Arguments& arguments) {
+  add_common_options(app, arguments);
+  app.add_option("--instance", arguments.instance, "Keeps several daemons apart")
+      ->type_name("NAME");
+  app.add_option("--address", arguments.address, "Use only this host address")->type_name("IP");
+  CLI::Option* listen =
+      app.add_option("--listen", arguments.listen, "Send nothing; take the data that arrives here")
+          ->type_name("IP:PORT");
+  CLI::Option* replay =
+      app.add_option("--replay", arguments.replay, "Play a pcap or pcapng file, then exit")
+          ->type_name("FILE")
+          ->excludes(listen);
+  app.add_option("--speed", arguments.replay_plan.speed, "Of the replay; default 1")
+      ->check(between(0.001, 1e6))
+      ->needs(replay);
+  app.add_flag("--loop", arguments.replay_plan.loop, "Replay without end")->needs(replay);
+}
+
+void add_convert_options(CLI::App& command, Arguments& arguments) {
+  command.add_option("IN", arguments.convert_plan.in, "A pcap or pcapng file")->required();
+  command
+      .add_option("OUT", arguments.convert_plan.out,
+                  "Ends in .csv, .pcd or .ply; {frame} in it gives one file a frame")
+      ->required();
+  add_common_options(command, arguments);
+  command
+      .add_option("--stream", arguments.convert_plan.stream,
+                  "Only this sensor, by its name in the config or else its address")
+      ->type_name("NAME");
+  command
+      .add_option("--model", arguments.model, "The sensor's model; found from the data by default")
+      ->type_name("MODEL");
+}
+
+void serve(const Arguments& arguments) {
+  check_instance_name(arguments.instance);
+  DaemonPlan plan{arguments.instance, arguments.merged_config()};
+  if (arguments.replay) {
+    plan.replay = arguments.replay_plan;
+    plan.replay->path = *arguments.replay;
+  }
+  if (plan.replay || plan.config.listen) {
+    require_known_addresses(plan.config);
+  }
+  run_daemon(plan);
+}
+
+void run_convert(const Arguments& arguments) {
+  ConvertPlan plan = arguments.convert_plan;
+  plan.config = arguments.merged_config();
+  plan.model = arguments.model ? &gen1::model_named(*arguments.model) : nullptr;
+  convert(plan);
+}
+
+}  // namespace
+}  // namespace lidard
+
+// NOLINTNEXTLINE(bugprone-exception-escape): CLI11 throws here only if these lines are wrong
+int main(int argc, char** argv) {
+  using namespace lidard;
+  CLI::App app("Publishes Livox LiDAR frames in shared memory.", "lidard");
+  app.require_subcommand(0, 1);
+  Arguments arguments;
+  add_daemon_options(app, arguments);
+  CLI::App* convert_command = app.add_subcommand("convert", "Turn a capture into point files");
+  add_convert_options(*convert_command, arguments);
+  CLI::App* check_command = app.add_subcommand("check", "Check a config file");
+  check_command->add_option("--config", arguments.config)->type_name("FILE")->required();
+  const CLI::App* devices_command = app.add_subcommand("devices", "List and test compute devices");
+
+  return run_program(app, argc, argv, [&] {
+    start_logging(app.get_subcommands().empty());
+    if (convert_command->parsed()) {
+      run_convert(arguments);
+    } else if (check_command->parsed()) {
+      arguments.merged_config();
+      std::cerr << arguments.config.value_or("") << " is valid\n";
+    } else if (devices_command->parsed()) {
+      print_devices();
+    } else {
+      serve(arguments);
+    }
+    return 0;
+  });
+}

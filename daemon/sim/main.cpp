@@ -1,0 +1,159 @@
+#include <fmt/core.h>
+
+#include "client_lib/cli/program.hpp"
+#include "client_lib/cli/stop_signal.hpp"
+#include "daemon/sim/simulation.hpp"
+#include "shm_protocol/names.hpp"
+
+namespace lidard::sim {
+namespace {
+
+/// Adds an option whose text `apply` reads, and may refuse with std::invalid_argument.
+void add_parsed(CLI::App& app, const std::string& name, const std::string& type,
+                const std::string& help, const std::function<void(const std::string&)>& apply) {
+  app.add_option_function<std::vector<std::string>>(
+         name,
+         [apply](const std::vector<std::string>& texts) { std::ranges::for_each(texts, apply); },
+         help)
+      ->type_name(type)
+      ->allow_extra_args(false);
+}
+
+template <class Value>
+void add_choice(CLI::App& app, const std::string& name, Value& value, const std::string& help,
+                const std::map<std::string, Value>& choices) {
+  app.add_option_function<std::string>(
+         name, [&value, choices](const std::string& text) { value = choices.at(text); }, help)
+      ->check(CLI::IsMember(choices))
+      ->type_name("");
+}
+
+void add_time(CLI::App& app, const std::string& name, Nanos& time, double unit_s, double low,
+              double high, const std::string& help) {
+  app.add_option_function<double>(
+         name, [&time, unit_s](double value) { time = from_seconds(value * unit_s); }, help)
+      ->check(between(low, high));
+}
+
+void add_events(CLI::App& app, const std::string& name, std::vector<Event>& events,
+                const std::string& help) {
+  add_parsed(app, name, "AT:SECONDS", help, [&events, name](const std::string& text) {
+    std::istringstream fields(text);
+    double at = 0;
+    double length = 0;
+    char colon = 0;
+    if (!(fields >> at >> colon >> length) || colon != ':' || !fields.eof() || at < 0 || at > 1e8 ||
+        std::abs(length) > 1e8 || (length < 0 && name != "--clock-step")) {
+      throw std::invalid_argument(name + ": " + quote(text) + " is not AT:SECONDS, such as 5:1.5");
+    }
+    events.push_back({from_seconds(at), from_seconds(length)});
+  });
+}
+
+void add_unit_options(CLI::App& app, UnitPlan& plan) {
+  add_parsed(app, "--model", "MODEL", "Mid-40, Mid-100, Mid-70, Horizon, Tele-15 or Avia (default)",
+             [&](const std::string& text) { plan.model = &gen1::model_named(text); });
+  add_parsed(app, "--serial", "CODE", "15 letters and digits", [&](const std::string& text) {
+    plan.serial = gen1::normalise_serial(text).value_or("");
+    if (plan.serial.size() != 15) {
+      throw std::invalid_argument("--serial needs 15 letters and digits");
+    }
+  });
+  add_parsed(app, "--address", "IP", "The unit's own; default 127.0.0.2",
+             [&](const std::string& text) { plan.address = parse_ipv4(text); });
+  add_parsed(app, "--announce-to", "IP", "Default: 127.0.0.1 from loopback, else broadcast",
+             [&](const std::string& text) { plan.announce_to = parse_ipv4(text); });
+  add_parsed(app, "--send-to", "IP:PORT", "Send data there from the start, with no session",
+             [&](const std::string& text) { plan.send_to = parse_endpoint(text); });
+  add_parsed(app, "--return-mode", "MODE", "Until a host sets it: first, strongest, dual or triple",
+             [&](const std::string& text) { plan.return_mode = gen1::return_mode_named(text); });
+  app.add_flag("--spherical", plan.spherical, "Send spherical points until a host says otherwise");
+  add_choice(app, "--state", plan.work_state, "The work state at the start",
+             {{"normal", gen1::WorkState::normal},
+              {"standby", gen1::WorkState::standby},
+              {"power-saving", gen1::WorkState::power_saving}});
+  app.add_option("--noise", plan.optics.noise_m, "Range noise in metres; default 0.02")
+      ->check(between(0, 0.2));
+  app.add_option("--empty", plan.optics.empty_share, "Share of firings with no echo; default 0.02")
+      ->check(between(0, 1));
+  app.add_option("--dust", plan.optics.dust_share, "Share of further returns in use; default 0.1")
+      ->check(between(0, 1));
+  app.add_option("--seed", plan.seed, "Of all that is random");
+}
+
+void add_fault_options(CLI::App& app, UnitPlan& plan) {
+  app.option_defaults()->group("Faults");
+  LinkFaults& faults = plan.faults;
+  app.add_option("--loss", faults.loss, "Share of data that is lost")->check(between(0, 1));
+  app.add_option("--reorder", faults.reorder, "Share that comes 1 to 3 ms late")
+      ->check(between(0, 1));
+  app.add_option("--duplicate", faults.duplicate, "Share that comes twice")->check(between(0, 1));
+  app.add_option("--ack-loss", faults.ack_loss, "Share of acks that are lost")
+      ->check(between(0, 1));
+  add_time(app, "--jitter-ms", faults.jitter, 1e-3, 0, 1000, "Delay data by up to this, in order");
+  add_events(app, "--outage", faults.outages, "Pull the cable; may be repeated");
+  add_events(app, "--power-cut", plan.power_cuts, "Switch the unit off; may be repeated");
+  app.add_option("--status", plan.status, "Status bits, such as 0x40000040 for a dirty window");
+
+  app.option_defaults()->group("Clock");
+  add_choice(app, "--time", plan.clock.type, "The time source",
+             {{"none", gen1::stamp_unsynced},
+              {"ptp", gen1::stamp_ptp},
+              {"gps", gen1::stamp_gps},
+              {"pps", gen1::stamp_pps}});
+  add_time(app, "--time-offset", plan.clock.offset, 1, -1e8, 1e8,
+           "Seconds ahead of UTC, if synced");
+  app.add_option("--drift-ppm", plan.clock.drift_ppm, "How fast it runs")
+      ->check(between(-1e4, 1e4));
+  add_events(app, "--clock-step", plan.clock.steps, "Step it, back if negative; may be repeated");
+}
+
+void complete(UnitPlan& plan, bool announce_given, bool to_file) {
+  if (gen1::returns_of(plan.return_mode) > plan.model->max_returns) {
+    throw std::invalid_argument(
+        fmt::format("a {} gives {} return(s) at most", plan.model->name, plan.model->max_returns));
+  }
+  if (!announce_given && !plan.address.is_loopback()) {
+    plan.announce_to = {{255, 255, 255, 255}};
+  }
+  if (to_file && !plan.send_to) {
+    plan.send_to = {{{127, 0, 0, 1}}, 56001};
+  }
+}
+
+}  // namespace
+}  // namespace lidard::sim
+
+// NOLINTNEXTLINE(bugprone-exception-escape): CLI11 throws here only if these lines are wrong
+int main(int argc, char** argv) {
+  using namespace lidard;
+  CLI::App app("Simulates Livox Gen1 sensors that look at a yard with a box and a ball.",
+               "lidar-sim");
+  sim::UnitPlan plan;
+  int count = 1;
+  Nanos duration = never;
+  std::string capture;
+  sim::add_unit_options(app, plan);
+  app.add_option("--count", count, "How many sensors, at rising addresses")->check(between(1, 64));
+  sim::add_time(app, "--duration", duration, 1, 0, 1e8, "Stop after this many seconds");
+  app.add_option("--pcap", capture, "Write the data to this file instead of sending it")
+      ->type_name("FILE")
+      ->needs("--duration");
+  sim::add_fault_options(app, plan);
+
+  return run_program(app, argc, argv, [&] {
+    sim::complete(plan, app.count("--announce-to") > 0, !capture.empty());
+    const std::vector<sim::UnitPlan> plans = sim::multiply(plan, count);
+    const StopSignal stop(1);
+    const auto keep_going = [&] { return !stop.requested(); };
+    const std::vector<sim::WiredUnit> units =
+        capture.empty() ? sim::run_live(plans, duration, keep_going)
+                        : sim::write_capture(plans, duration, capture, keep_going);
+    for (std::size_t i = 0; i < units.size(); ++i) {
+      fmt::print(stderr, "lidar-sim: {} at {} made {} point datagrams, of which {} were lost\n",
+                 plans[i].serial, to_string(plans[i].address), units[i].totals().point_datagrams,
+                 units[i].totals().lost);
+    }
+    return 0;
+  });
+}

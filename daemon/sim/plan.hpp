@@ -1,0 +1,64 @@
+// What a simulated unit is, and what goes wrong with it. Times count from the simulation's start.
+#pragma once
+
+#include <vector>
+
+#include "daemon/livox/address.hpp"
+#include "daemon/livox/gen1_control.hpp"
+#include "daemon/sim/scanner.hpp"
+
+namespace lidard::sim {
+
+struct Event {
+  Nanos at;
+  Nanos length;  ///< For a clock step, its size.
+
+  bool covers(Nanos time) const { return time >= at && time < at + length; }
+};
+
+struct LinkFaults {
+  double loss = 0;       ///< Share of data datagrams.
+  double reorder = 0;    ///< Share that come 1 to 3 ms late.
+  double duplicate = 0;  ///< Share that come twice.
+  double ack_loss = 0;
+  Nanos jitter{};              ///< Data is delayed by up to this, in order.
+  std::vector<Event> outages;  ///< Nothing passes, either way.
+};
+
+struct ClockPlan {
+  gen1::StampType type = gen1::stamp_unsynced;
+  Nanos utc_at_start = utc_now();
+  Nanos offset{};  ///< From UTC, for a synced clock: 37 s for a master that counts TAI.
+  double drift_ppm = 0;
+  std::vector<Event> steps;
+};
+
+struct UnitPlan {
+  const gen1::Model* model = &gen1::model_named("Avia");
+  std::optional<std::uint8_t> device_type;  ///< To announce instead of the model's.
+  std::string serial = "SIMULATED000011";
+  Ipv4 address{{127, 0, 0, 2}};
+  Ipv4 announce_to{{127, 0, 0, 1}};
+  std::optional<Endpoint> send_to;  ///< Data flows there from the start, with no session.
+  gen1::ReturnMode return_mode = gen1::ReturnMode::first;
+  bool spherical = false;
+  gen1::WorkState work_state = gen1::WorkState::normal;
+  std::uint32_t status = 0;                    ///< Warning bits; the sync bits follow the clock.
+  std::vector<gen1::Command> silent_commands;  ///< Ignored, with no answer.
+  std::vector<Event> power_cuts;
+  Optics optics;
+  ClockPlan clock;
+  LinkFaults faults;
+  std::uint64_t seed = 1;
+};
+
+/// A datagram that a unit sends.
+struct Emission {
+  enum class Kind { control, points, imu };
+
+  Kind kind;
+  Endpoint to;
+  Bytes bytes;
+};
+
+}  // namespace lidard::sim

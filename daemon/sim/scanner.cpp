@@ -1,0 +1,130 @@
+#include "daemon/sim/scanner.hpp"
+
+#include <numbers>
+
+namespace lidard::sim {
+namespace {
+
+constexpr double degree = std::numbers::pi / 180;
+constexpr double turn = 2 * std::numbers::pi;
+constexpr double line_spacing_deg = 0.4;
+constexpr std::uint8_t dust_tag = 0x04;
+
+Bytes begin_datagram(const DataHeader& header) {
+  auto stamp = static_cast<std::uint64_t>(header.stamp.count());
+  if (header.stamp_type == gen1::stamp_gps) {
+    stamp = gen1::encode_utc(header.stamp);
+  } else if (header.stamp_type == gen1::stamp_pps) {
+    stamp %= 1'000'000'000;
+  }
+  Bytes bytes;
+  bytes.reserve(gen1::data_header_bytes + max_sample_bytes);
+  append(bytes, gen1::data_version, std::uint8_t{1}, header.id, std::uint8_t{0}, header.status,
+         header.stamp_type, header.data_type, stamp);
+  return bytes;
+}
+
+std::int32_t millimetres(double metres) {
+  return static_cast<std::int32_t>(std::lround(metres * 1000));
+}
+
+std::uint16_t centidegrees(double radians) {
+  return static_cast<std::uint16_t>((std::lround(radians / degree * 100) + 36000) % 36000);
+}
+
+}  // namespace
+
+Scanner::Scanner(const gen1::Model& model, Optics optics, std::uint64_t seed)
+    : model_(model), optics_(optics), random_(seed) {}
+
+Nanos Scanner::duration(std::uint8_t data_type) const {
+  return Nanos(1s) * gen1::data_types.at(data_type).firings / model_.firings_per_s;
+}
+
+/// Two prisms turn against each other at rates with no common period, which draws a rosette that
+/// never repeats. A wide model has a third, which sweeps the rosette from side to side.
+Scanner::Firing Scanner::aim(double seconds, int line) const {
+  const double first = turn * 121.567 * seconds;
+  const double second = turn * -77.733 * seconds;
+  const double spread = line_spacing_deg * (model_.lines - 1) / 2;
+  const double half_height = model_.vertical_fov_deg / 2 - spread;
+  const double half_width = model_.horizontal_fov_deg / 2;
+  const double rosette = half_width > 2 * half_height ? half_height : half_width;
+  const double sweep = rosette < half_width ? std::sin(turn * 10.371 * seconds) : 0;
+  const double azimuth = degree * (rosette * (std::cos(first) + std::cos(second)) / 2 +
+                                   (half_width - rosette) * sweep + optics_.yaw_deg);
+  const double elevation = degree * (half_height * (std::sin(first) + std::sin(second)) / 2 +
+                                     line_spacing_deg * line - spread);
+  return {azimuth,
+          elevation,
+          {std::cos(elevation) * std::cos(azimuth), std::cos(elevation) * std::sin(azimuth),
+           std::sin(elevation)},
+          {}};
+}
+
+void Scanner::listen(Firing& firing, int returns) {
+  const std::optional<Hit> hit = cast(firing.direction);
+  if (!hit || uniform_(random_) < optics_.empty_share) {
+    if (uniform_(random_) < 0.25) {
+      firing.echoes[0] = {.reflectivity = 3, .tag = 0x10};  // As real empty returns sometimes have.
+    }
+    return;
+  }
+  std::size_t count = 0;
+  for (int extra = 1; extra < returns; ++extra) {
+    if (uniform_(random_) < optics_.dust_share) {
+      firing.echoes.at(count++) = {hit->range * (extra + uniform_(random_) - 0.5) / 3, 2, dust_tag};
+    }
+  }
+  firing.echoes.at(count) = {hit->range + optics_.noise_m * normal_(random_), hit->reflectivity};
+  for (std::size_t i = 0; i <= count; ++i) {
+    firing.echoes.at(i).tag |= static_cast<std::uint8_t>((i + 1) << 4U);
+  }
+}
+
+void Scanner::write(const Firing& firing, const gen1::DataType& type, Bytes& bytes) {
+  const std::uint16_t zenith = centidegrees(turn / 4 - firing.elevation);
+  const std::uint16_t azimuth = centidegrees(firing.azimuth);
+  if (type.encoding == kernel::encoding_spherical_shared) {
+    append(bytes, zenith, azimuth);
+  }
+  for (const Echo& echo : std::span(firing.echoes).first(type.returns)) {
+    if (type.encoding <= kernel::encoding_cartesian_tagged) {
+      const auto& [x, y, z] = firing.direction;
+      append(bytes, millimetres(x * echo.range), millimetres(y * echo.range),
+             millimetres(z * echo.range), echo.reflectivity);
+    } else if (type.encoding == kernel::encoding_spherical_shared) {
+      append(bytes, millimetres(echo.range), echo.reflectivity);
+    } else {
+      append(bytes, millimetres(echo.range), zenith, azimuth, echo.reflectivity);
+    }
+    if (type.encoding != kernel::encoding_cartesian &&
+        type.encoding != kernel::encoding_spherical) {
+      append(bytes, echo.tag);
+    }
+  }
+}
+
+Bytes Scanner::points(const DataHeader& header, Nanos time) {
+  const gen1::DataType& type = gen1::data_types.at(header.data_type);
+  Bytes bytes = begin_datagram(header);
+  for (int k = 0; k < type.firings; ++k) {
+    // The lines of one round look almost the same way, a little apart in elevation.
+    Firing firing =
+        aim(to_seconds(time) + static_cast<double>(k) / model_.firings_per_s, k % model_.lines);
+    listen(firing, type.returns);
+    write(firing, type, bytes);
+  }
+  return bytes;
+}
+
+Bytes Scanner::imu(DataHeader header) {
+  header.data_type = gen1::imu_type;
+  const auto noise = [&](double sigma) { return static_cast<float>(sigma * normal_(random_)); };
+  Bytes bytes = begin_datagram(header);
+  append(bytes, gen1::ImuSample{{noise(0.002), noise(0.002), noise(0.002)},
+                                {noise(0.003), noise(0.003), 1 + noise(0.003)}});
+  return bytes;
+}
+
+}  // namespace lidard::sim

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <random>
+
+#include "daemon/livox/gen1_data.hpp"
+#include "daemon/livox/gen1_models.hpp"
+#include "daemon/sim/scene.hpp"
+
+namespace lidard::sim {
+
+struct Optics {
+  double noise_m = 0.02;      ///< One sigma, in range.
+  double empty_share = 0.02;  ///< Of firings that get no echo though they hit something.
+  double dust_share = 0.1;  ///< Of further returns that are used, by a nearer echo tagged as dust.
+  double yaw_deg = 0;       ///< Of a Mid-100's head in its housing.
+};
+
+/// The 18 bytes before a datagram's samples.
+struct DataHeader {
+  std::uint8_t id = 1;
+  std::uint32_t status = 0;
+  gen1::StampType stamp_type = gen1::stamp_unsynced;
+  std::uint8_t data_type = 2;
+  Nanos stamp{};
+};
+
+/// Makes the data datagrams of one unit that looks at the scene.
+class Scanner {
+ public:
+  Scanner(const gen1::Model& model, Optics optics, std::uint64_t seed);
+
+  /// `time` is of the first firing, and sets the place in the pattern.
+  Bytes points(const DataHeader& header, Nanos time);
+
+  /// Of a unit at rest.
+  Bytes imu(DataHeader header);
+
+  Nanos duration(std::uint8_t data_type) const;
+
+ private:
+  struct Echo {
+    double range = 0;  ///< 0 if there is none.
+    std::uint8_t reflectivity = 0;
+    std::uint8_t tag = 0;
+  };
+  struct Firing {
+    double azimuth, elevation;  ///< Radians.
+    Vector direction;
+    std::array<Echo, 3> echoes;
+  };
+
+  Firing aim(double seconds, int line) const;
+  void listen(Firing& firing, int returns);
+  static void write(const Firing& firing, const gen1::DataType& type, Bytes& bytes);
+
+  const gen1::Model& model_;
+  Optics optics_;
+  std::mt19937_64 random_;
+  std::normal_distribution<double> normal_;
+  std::uniform_real_distribution<double> uniform_;
+};
+
+}  // namespace lidard::sim

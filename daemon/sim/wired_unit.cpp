@@ -1,0 +1,67 @@
+#include "daemon/sim/wired_unit.hpp"
+
+#include <algorithm>
+
+namespace lidard::sim {
+
+WiredUnit::WiredUnit(const UnitPlan& plan)
+    : unit_(plan), faults_(plan.faults), random_(~plan.seed) {}
+
+bool WiredUnit::is_cut(Nanos now) const {
+  return std::ranges::any_of(faults_.outages, [&](const Event& each) { return each.covers(now); });
+}
+
+Nanos WiredUnit::random_delay(Nanos low, Nanos high) {
+  return Nanos(std::uniform_int_distribution(low.count(), high.count())(random_));
+}
+
+void WiredUnit::receive(const Endpoint& from, ByteSpan bytes, Nanos now) {
+  if (is_cut(now)) {
+    return;
+  }
+  for (Emission& ack : unit_.receive(from, bytes, now)) {
+    if (!happens(faults_.ack_loss)) {
+      transmit(std::move(ack), now);
+    }
+  }
+}
+
+void WiredUnit::transmit(Emission emission, Nanos now) {
+  const bool is_data = emission.kind != Emission::Kind::control;
+  const bool lost = is_cut(now) || (is_data && happens(faults_.loss));
+  if (emission.kind == Emission::Kind::points) {
+    ++totals_.point_datagrams;
+    totals_.lost += lost ? 1 : 0;
+  }
+  if (lost) {
+    return;
+  }
+  Nanos arrival = now;
+  if (is_data) {
+    arrival = last_in_order_ = std::max(last_in_order_, now + random_delay(0ns, faults_.jitter));
+    if (happens(faults_.reorder)) {
+      arrival += random_delay(1ms, 3ms);
+    }
+    if (happens(faults_.duplicate)) {
+      in_flight_.emplace(arrival + random_delay(0ms, 1ms), emission);
+    }
+  }
+  in_flight_.emplace(arrival, std::move(emission));
+}
+
+Nanos WiredUnit::next_due() const {
+  return std::min(unit_.next_due(), in_flight_.empty() ? never : in_flight_.begin()->first);
+}
+
+void WiredUnit::run_until(Nanos now, const Deliver& deliver) {
+  for (Nanos due = next_due(); due <= now; due = next_due()) {
+    if (!in_flight_.empty() && in_flight_.begin()->first == due) {
+      const auto node = in_flight_.extract(in_flight_.begin());
+      deliver(due, node.mapped());
+    } else if (std::optional<Emission> emission = unit_.step()) {
+      transmit(std::move(*emission), due);
+    }
+  }
+}
+
+}  // namespace lidard::sim
