@@ -1,27 +1,50 @@
 // The kernel sources, compiled for the host.
+#include <array>
+
 #include "kernels/device.hpp"
 
-// Order-keeping compaction as one loop. cl/opencl_compaction.cl has OpenCL's. The job and the row
-// are copies so that the compiler knows that no store changes them.
-// NOLINTBEGIN(bugprone-macro-parentheses): Job and Row are types
-#define COMPACTION(name, Job, Row)                                                      \
-  const Compaction<Job> name{                                                           \
-      #name, [](Pass pass, const void* parameters, const uchar* input, uchar* output) { \
-        const Job job = *static_cast<const Job*>(parameters);                           \
-        uint next = pass.first_output;                                                  \
-        for (uint index = pass.first_row; index < pass.end_row; ++index) {              \
-          const Row row = name##_row(input, index);                                     \
-          for (uint column = 0; column < name##_columns(row); ++column) {               \
-            if (name##_keeps(input, row, column)) {                                     \
-              name##_emit(&job, input, row, column, output, next++);                    \
-            }                                                                           \
-          }                                                                             \
-        }                                                                               \
-        *ARRAY_AT(uint, output, pass.total_at) = next;                                  \
-      }};
-// NOLINTEND(bugprone-macro-parentheses)
-
 namespace lidard::kernel {
+namespace {
+
+/// Order-keeping compaction on one core. cl/opencl_compaction.cl has OpenCL's.
+///
+/// A row's kept columns are listed without a branch and then emitted, because which returns are
+/// empty is too irregular to predict. The job and the row are copies, so that the compiler knows
+/// that no store changes them.
+template <class Job, auto RowAt, auto Columns, auto IsUsual, auto Keeps, auto Emit>
+void compact(Pass pass, const void* parameters, const uchar* input, uchar* output) {
+  const Job job = *static_cast<const Job*>(parameters);
+  uint next = pass.first_output;
+  std::array<uint, 128> kept;
+  const auto compact_row = [&](auto row) __attribute__((always_inline)) {
+    uint count = 0;
+    for (uint column = 0; column < Columns(row); ++column) {
+      kept[count] = column;
+      count += Keeps(input, row, column) ? 1 : 0;
+    }
+    for (uint i = 0; i < count; ++i) {
+      Emit(&job, input, row, kept[i], output, next++);
+    }
+  };
+  for (uint index = pass.first_row; index < pass.end_row; ++index) {
+    // NOLINTNEXTLINE(bugprone-branch-clone): each copy is optimised under its own condition
+    if (const auto row = RowAt(input, index); IsUsual(row)) {
+      compact_row(row);
+    } else {
+      compact_row(row);
+    }
+  }
+  *ARRAY_AT(uint, output, pass.total_at) = next;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(bugprone-macro-parentheses): Job is a type
+#define COMPACTION(name, Job, Row) \
+  const Compaction<Job> name{      \
+      #name,                       \
+      compact<Job, name##_row, name##_columns, name##_is_usual, name##_keeps, name##_emit>};
+// NOLINTEND(bugprone-macro-parentheses)
 
 #include "kernels/cl/decode.cl"
 

@@ -62,19 +62,17 @@ void write_row(const Slot& slot, uint row, std::byte* out, std::vector<Expected>
       const uint firing = record / slot.returns;
       // As the job's pose moves it: a quarter turn to the left, then (1, 2, 3).
       expected.push_back(
-          {{1 - static_cast<float>(y_mm) / 1000, 2, 3 + static_cast<float>(depth_mm) / 2000,
-            static_cast<float>(reflectivity)},
-           slot.time_ns + firing * firing_ns,
-           tag,
-           static_cast<uchar>(firing % slot.lines)});
+          {float4{1 - static_cast<float>(y_mm) / 1000, 2, 3 + static_cast<float>(depth_mm) / 2000,
+                  static_cast<float>(reflectivity)},
+           slot.time_ns + firing * firing_ns, tag, static_cast<uchar>(firing % slot.lines)});
     }
   }
 }
 
 bool is_near(const float4& a, const float4& b) {
   constexpr float tolerance_m = 0.001F;  // Cartesian inputs are rounded to millimetres.
-  return std::abs(a.x - b.x) < tolerance_m && std::abs(a.y - b.y) < tolerance_m &&
-         std::abs(a.z - b.z) < tolerance_m && a.w == b.w;
+  return std::abs(a[0] - b[0]) < tolerance_m && std::abs(a[1] - b[1]) < tolerance_m &&
+         std::abs(a[2] - b[2]) < tolerance_m && a[3] == b[3];
 }
 
 StageTimes test_rows(Device& device, uint rows) {

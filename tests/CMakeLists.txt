@@ -1,0 +1,48 @@
+find_package(GTest REQUIRED CONFIG)
+include(GoogleTest)
+
+# Optimising the tests themselves further costs more in compile time than it saves.
+add_compile_options(-O1)
+
+add_library(test_support STATIC
+  support/baseline_kernel.cpp
+  support/cloud.cpp
+  support/process.cpp
+  support/sandbox.cpp
+  support/traffic.cpp)
+target_link_libraries(test_support PUBLIC lidard::client lidard_service lidard_sim)
+
+add_executable(unit-tests
+  unit/assembly_test.cpp
+  unit/capture_test.cpp
+  unit/clock_test.cpp
+  unit/config_test.cpp
+  unit/devices_test.cpp
+  unit/export_test.cpp
+  unit/kernels_test.cpp
+  unit/protocol_test.cpp
+  unit/ring_test.cpp
+  unit/session_test.cpp
+  unit/simulator_test.cpp)
+
+add_executable(system-tests
+  system/captures_test.cpp
+  system/commands_test.cpp
+  system/data_test.cpp
+  system/links_test.cpp
+  system/readers_test.cpp)
+
+foreach(suite unit-tests system-tests)
+  target_link_libraries(${suite} PRIVATE test_support GTest::gmock_main PkgConfig::pcap)
+  gtest_discover_tests(${suite} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)
+endforeach()
+add_dependencies(system-tests programs)
+add_custom_target(test_programs DEPENDS unit-tests system-tests)
+
+add_executable(lidard-bench
+  bench/files.cpp
+  bench/kernels.cpp
+  bench/live.cpp
+  bench/main.cpp)
+target_link_libraries(lidard-bench PRIVATE test_support)
+add_dependencies(lidard-bench programs)

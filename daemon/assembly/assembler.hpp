@@ -42,7 +42,7 @@ class Assembler {
   Outlook outlook() const;
 
   /// The frame that will close next, or null.
-  const Batch* oldest() const { return open_.empty() ? nullptr : open_.front().batch.get(); }
+  Batch* oldest() { return open_.empty() ? nullptr : open_.front().batch.get(); }
 
  private:
   struct OpenFrame {

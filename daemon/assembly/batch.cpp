@@ -23,6 +23,7 @@ std::optional<std::uint32_t> Batch::insert(const Datagram& datagram, std::uint32
   kernel::Slot slot = datagram.slot;
   slot.samples_at = static_cast<std::uint32_t>(used_bytes());
   slot.time_ns = time_ns;
+  ++stored_;
   std::memcpy(pages_.at<std::byte>(slot.samples_at), datagram.samples.data(),
               datagram.samples.size());
 
@@ -46,6 +47,7 @@ BatchPool::Handle BatchPool::take() {
   for (Batch& batch : batches_) {
     if (!batch.taken_.exchange(true, std::memory_order_acquire)) {
       batch.count_ = 0;
+      batch.stored_ = 0;
       batch.returns_ = 0;
       batch.settled = 0;
       batch.header = {};

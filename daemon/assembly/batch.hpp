@@ -33,7 +33,10 @@ class Batch {
   std::uint32_t returns() const { return returns_; }
 
   std::span<std::byte> memory() const { return pages_.bytes(); }
-  std::size_t used_bytes() const { return samples_at_ + count_ * max_sample_bytes; }
+  std::size_t used_bytes() const { return samples_at_ + stored_ * max_sample_bytes; }
+
+  /// Once every slot is collated, lets the next samples take the same, still cached, memory.
+  void forget_samples() { stored_ = 0; }
 
   /// How many slots at the front are final: nothing can still come before or between them.
   std::uint32_t settled = 0;
@@ -48,6 +51,7 @@ class Batch {
   std::size_t samples_at_;
   Pages pages_;
   std::uint32_t count_ = 0;
+  std::uint32_t stored_ = 0;
   std::uint32_t returns_ = 0;
   std::atomic<bool> taken_ = false;
 };

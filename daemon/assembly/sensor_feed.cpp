@@ -91,7 +91,7 @@ void SensorFeed::push_imu(const Datagram& datagram) {
 
 Demand SensorFeed::advance(Nanos now) {
   assembler_.advance(now);
-  const Batch* open = assembler_.oldest();
+  Batch* open = assembler_.oldest();
   if (open == nullptr) {
     return {};
   }

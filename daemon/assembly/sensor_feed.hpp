@@ -21,7 +21,7 @@ class FeedOutput {
   virtual void imu(const lidard_frame_header& header, const gen1::ImuSample& sample) = 0;
 
   /// The next frame so far, for work that can be done before it closes.
-  virtual void progress(const Batch& /*batch*/, bool /*about_to_close*/) {}
+  virtual void progress(Batch& /*batch*/, bool /*about_to_close*/) {}
 
   /// How long before a frame's last datagram `progress` should say so.
   virtual Nanos notice() const { return 0ns; }

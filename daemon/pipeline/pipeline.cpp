@@ -7,7 +7,9 @@ namespace {
 
 constexpr std::uint64_t frames_per_timing = 64;
 
-kernel::float4 widen(const std::array<float, 3>& v) { return {v[0], v[1], v[2], 0}; }
+kernel::float4 widen(const std::array<float, 3>& v) {
+  return kernel::make_float4(v[0], v[1], v[2], 0);
+}
 
 }  // namespace
 
@@ -17,8 +19,8 @@ Pipeline::Pipeline(Device& device, const Pose& pose, FrameLimits limits)
   job_.x_axis = widen(axes[0]);
   job_.y_axis = widen(axes[1]);
   job_.z_axis = widen(axes[2]);
-  job_.origin = {static_cast<float>(pose.x_m), static_cast<float>(pose.y_m),
-                 static_cast<float>(pose.z_m), 0};
+  job_.origin = widen(
+      {static_cast<float>(pose.x_m), static_cast<float>(pose.y_m), static_cast<float>(pose.z_m)});
   job_.has_pose = pose == Pose{} ? 0 : 1;
 }
 
@@ -65,11 +67,14 @@ void Pipeline::collate(const Batch& batch, std::uint32_t end_slot, std::span<std
   }
 }
 
-void Pipeline::start(const Batch& batch, std::span<std::byte> frame) {
+void Pipeline::start(Batch& batch, std::span<std::byte> frame) {
   if (slots_done_ == 0) {
     outline_ = plan_frame(point_sections, limits_.returns);
   }
   collate(batch, batch.settled, frame);
+  if (slots_done_ == batch.slots().size()) {
+    batch.forget_samples();
+  }
 }
 
 Outline Pipeline::finish(const Batch& batch, std::span<std::byte> frame) {

@@ -22,7 +22,7 @@ class Pipeline {
 
   /// Collates the slots that have settled since the last call, so that `finish` has little left.
   /// Only for the host device: on a GPU each chain costs nearly as much as a whole frame.
-  void start(const Batch& batch, std::span<std::byte> frame);
+  void start(Batch& batch, std::span<std::byte> frame);
 
   /// Completes the frame's data, and returns its outline for the caller to write.
   Outline finish(const Batch& batch, std::span<std::byte> frame);

@@ -69,7 +69,7 @@ SensorStreams::SensorStreams(const StreamPlan& plan, Compute& compute,
 
 Nanos SensorStreams::notice() const { return compute_.has_thread() ? 700us : 300us; }
 
-void SensorStreams::progress(const Batch& batch, bool about_to_close) {
+void SensorStreams::progress(Batch& batch, bool about_to_close) {
   if (!compute_.has_thread()) {
     if (batch.settled > 0) {
       on_device([&](Pipeline& pipeline) { pipeline.start(batch, ring_.begin()); });

@@ -29,7 +29,7 @@ class SensorStreams final : public FeedOutput {
   BatchPool& pool() override { return pool_; }
   void frame(BatchPool::Handle batch) override;
   void imu(const lidard_frame_header& header, const gen1::ImuSample& sample) override;
-  void progress(const Batch& batch, bool about_to_close) override;
+  void progress(Batch& batch, bool about_to_close) override;
   Nanos notice() const override;
 
   /// For any thread.

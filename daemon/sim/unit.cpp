@@ -11,9 +11,11 @@ using gen1::WorkState;
 constexpr Nanos host_silence_limit = 3s;
 constexpr Nanos imu_period = 5ms;
 constexpr Nanos uptime_at_start = 20s;
-// As measured on a Tele-15 and a Horizon.
-constexpr double real_pace = 0.9985;
-constexpr std::int64_t step_jitter_ns = 1000;
+// As measured on a Tele-15 and a Horizon: stamps run a little fast, and wander a few microseconds
+// about a straight line.
+constexpr double real_pace = 0.9984;
+constexpr double wander_step_s = 0.53e-6;
+constexpr double wander_pull = 0.012;
 
 constexpr std::uint8_t accepted = 0;
 constexpr std::uint8_t refused = 1;
@@ -234,9 +236,11 @@ Nanos Unit::next_due() const {
 Emission Unit::make_points(const Host& host) {
   const DataHeader header = header_at(first_firing_);
   Bytes bytes = scanner_.points(header, first_firing_);
-  const Nanos jitter(std::uniform_int_distribution(-step_jitter_ns, step_jitter_ns)(random_));
+  const double jitter_s =
+      std::normal_distribution(-wander_s_ * wander_pull, wander_step_s)(random_);
+  wander_s_ += jitter_s;
   first_firing_ +=
-      from_seconds(to_seconds(scanner_.duration(header.data_type)) * real_pace) + jitter;
+      from_seconds(to_seconds(scanner_.duration(header.data_type)) * real_pace + jitter_s);
   next_points_ = first_firing_ + scanner_.duration(header.data_type);
   return {Emission::Kind::points, host.data, std::move(bytes)};
 }

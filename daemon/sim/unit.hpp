@@ -53,6 +53,7 @@ class Unit {
   bool imu_ = false;
   std::uint16_t sequence_ = 0;
   std::size_t cuts_done_ = 0;
+  double wander_s_ = 0;
   Nanos powered_at_{};
   Nanos first_firing_{};  ///< Of the datagram that is due at `next_points_`.
   Nanos next_points_ = never;

@@ -4,9 +4,7 @@ FUNCTION uint load_u16(GLOBAL const uchar* bytes) {
   return AS(uint, bytes[0]) | (AS(uint, bytes[1]) << 8U);
 }
 
-FUNCTION uint load_u32(GLOBAL const uchar* bytes) {
-  return load_u16(bytes) | (load_u16(bytes + 2) << 16U);
-}
+FUNCTION uint load_u32(GLOBAL const uchar* bytes) { return AS(uint, load_i32(bytes)); }
 
 /// Exact for a value and a divisor under 256. The reciprocal is the same for a whole slot, so the
 /// host divides once per datagram instead of once per point.
@@ -59,9 +57,8 @@ FUNCTION Return decode_return(GLOBAL const uchar* batch, Slot slot, uint record)
   GLOBAL const uchar* bytes = batch + record_at(slot, record);
   Return decoded;
   if (is_cartesian(slot)) {
-    decoded.xyzi =
-        make_float4(AS(float, AS(int, load_u32(bytes))), AS(float, AS(int, load_u32(bytes + 4))),
-                    AS(float, AS(int, load_u32(bytes + 8))), AS(float, bytes[12]));
+    decoded.xyzi = convert_float4(
+        make_int4(load_i32(bytes), load_i32(bytes + 4), load_i32(bytes + 8), bytes[12]));
     decoded.tag = slot.encoding == encoding_cartesian ? 0 : bytes[13];
   } else if (slot.encoding == encoding_spherical_shared) {
     const uint angles_at = slot.samples_at + firing_of(slot, record) * (4U + 6U * slot.returns);

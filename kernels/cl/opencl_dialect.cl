@@ -9,6 +9,9 @@
 #define STRUCT(name)        \
   typedef struct name name; \
   struct name
+#define LANE(vector, index) (vector).s##index
 #define AS(type, value) ((type)(value))
 #define ARRAY_AT(type, base, offset) ((__global type*)((base) + (offset)))
+#define make_int4(x, y, z, w) ((int4)((x), (y), (z), (w)))
+#define load_i32(bytes) as_int(vload4(0, (bytes)))
 #define make_float4(x, y, z, w) ((float4)((x), (y), (z), (w)))

@@ -1,0 +1,69 @@
+#include "tests/support/traffic.hpp"
+
+#include <thread>
+
+#include "daemon/capture/capture_reader.hpp"
+#include "daemon/capture/capture_writer.hpp"
+#include "daemon/net/udp_socket.hpp"
+#include "daemon/sim/wired_unit.hpp"
+
+namespace lidard::test {
+
+Traffic simulate(sim::UnitPlan plan, Nanos duration) {
+  plan.send_to = Endpoint{};
+  Traffic traffic;
+  sim::WiredUnit(plan).run_until(duration, [&](Nanos when, const sim::Emission& emission) {
+    traffic.push_back({when, emission.bytes});
+  });
+  return traffic;
+}
+
+Traffic without_imu(Traffic traffic) {
+  std::erase_if(traffic, [](const Sent& sent) { return sent.is_imu(); });
+  return traffic;
+}
+
+Traffic exact_traffic(std::uint8_t data_type, std::size_t count, Nanos first_stamp,
+                      sim::Optics optics) {
+  sim::Scanner scanner(gen1::model_named(data_type < 2 ? "Mid-40" : "Avia"), optics, data_type);
+  Traffic traffic;
+  for (Nanos time{}; traffic.size() < count; time += scanner.duration(data_type)) {
+    traffic.push_back(
+        {time + scanner.duration(data_type),
+         scanner.points({.data_type = data_type, .stamp = first_stamp + time}, time)});
+  }
+  return traffic;
+}
+
+Traffic read_traffic(const std::string& path) {
+  CaptureReader reader(path);
+  Traffic traffic;
+  std::optional<Nanos> start;
+  while (const auto record = reader.next()) {
+    start = start.value_or(record->time);
+    traffic.push_back(
+        {record->time - *start, Bytes(record->payload.begin(), record->payload.end())});
+  }
+  return traffic;
+}
+
+void write_traffic(const std::string& path, const Traffic& traffic, Ipv4 from) {
+  CaptureWriter file(path);
+  for (const Sent& sent : traffic) {
+    file.write(1'700'000'000s + sent.time, {{from, 60001}, {{{127, 0, 0, 1}}, 56001}, sent.bytes});
+  }
+  file.flush();
+}
+
+void send_traffic(const Traffic& traffic, Ipv4 from, const Endpoint& to) {
+  const UdpSocket socket({from});
+  auto start = std::chrono::steady_clock::now();
+  for (const Sent& sent : traffic) {
+    // After a stall the rest is put off, not sent in a burst that a small socket buffer would drop.
+    start = std::max(start, std::chrono::steady_clock::now() - sent.time - 2ms);
+    std::this_thread::sleep_until(start + sent.time);
+    socket.send(sent.bytes, to);
+  }
+}
+
+}  // namespace lidard::test

@@ -1,0 +1,138 @@
+#include <gmock/gmock.h>
+#include <netinet/in.h>
+
+#include "daemon/capture/capture_reader.hpp"
+#include "tests/support/sandbox.hpp"
+#include "tests/support/traffic.hpp"
+
+namespace lidard::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+Bytes operator+(Bytes a, const Bytes& b) {
+  append_bytes(a, b);
+  return a;
+}
+
+std::uint32_t size_of(const Bytes& bytes) { return static_cast<std::uint32_t>(bytes.size()); }
+
+Bytes pcap(std::uint32_t link, const std::vector<Bytes>& packets) {
+  Bytes file = pack(0xA1B2C3D4U, 0x00040002U, 0U, 0U, 65535U, link);
+  for (const Bytes& packet : packets) {
+    file = file + pack(7U, 500U, size_of(packet), size_of(packet)) + packet;
+  }
+  return file;
+}
+
+Bytes big_endian_pcap(std::uint32_t link, const std::vector<Bytes>& packets) {
+  Bytes file = pack(htonl(0xA1B2C3D4U), htonl(0x00020004U), 0U, 0U, htonl(65535), htonl(link));
+  for (const Bytes& packet : packets) {
+    const std::uint32_t size = htonl(size_of(packet));
+    file = file + pack(htonl(7), htonl(500), size, size) + packet;
+  }
+  return file;
+}
+
+Bytes pcapng(std::uint32_t link, const std::vector<Bytes>& packets) {
+  const auto block = [](std::uint32_t type, Bytes body) {
+    body.resize((body.size() + 3) / 4 * 4);
+    return pack(type, size_of(body) + 12) + body + pack(size_of(body) + 12);
+  };
+  Bytes file =
+      block(0x0A0D0D0A, pack(0x1A2B3C4DU, 1U, std::int64_t{-1})) + block(1, pack(link, 0U));
+  for (const Bytes& packet : packets) {
+    file = file + block(6, pack(0U, 0U, 7'000'500U, size_of(packet), size_of(packet)) + packet);
+  }
+  return file;
+}
+
+class Capture : public testing::Test {
+ protected:
+  std::vector<Bytes> read(const Bytes& file) {
+    write_file(path, std::string(file.begin(), file.end()));
+    CaptureReader reader(path);
+    std::vector<Bytes> payloads;
+    while (const auto record = reader.next()) {
+      EXPECT_EQ(record->time, 7s + 500us);
+      EXPECT_EQ(record->sender, (Ipv4{{10, 0, 0, 9}}));
+      payloads.emplace_back(record->payload.begin(), record->payload.end());
+    }
+    warnings = reader.warnings();
+    return payloads;
+  }
+
+  Sandbox sandbox;
+  std::string path = sandbox.path("file");
+  Bytes payload = exact_traffic(2, 1)[0].bytes;
+  Bytes ip = wrap_udp({{{{10, 0, 0, 9}}, 60001}, {{{10, 0, 0, 1}}, 56001}, payload});
+  Bytes ipv4{8, 0};
+  Bytes ethernet = Bytes(12) + ipv4;
+  std::vector<std::string> warnings;
+};
+
+TEST_F(Capture, EveryLinkLayerIsReadInEveryContainer) {
+  const std::vector<std::pair<std::uint32_t, Bytes>> packets{
+      {1, ethernet + ip},
+      {1, ethernet + ip + Bytes(4, 0xCC)},  // With the frame's checksum.
+      {1, Bytes(12) + Bytes{0x81, 0, 0, 5} + ipv4 + ip},
+      {1, Bytes(12) + Bytes{0x88, 0xA8, 0, 5, 0x81, 0, 0, 6} + ipv4 + ip},
+      {113, Bytes(14) + ipv4 + ip},
+      {113, Bytes(14) + Bytes{0x81, 0, 0, 5} + ipv4 + ip},
+      {276, ipv4 + Bytes(18) + ip},
+      {101, ip},
+      {228, ip}};
+  for (const auto& [link, packet] : packets) {
+    for (const auto container : {pcap, big_endian_pcap, pcapng}) {
+      EXPECT_THAT(read(container(link, {packet, packet})), ElementsAre(payload, payload)) << link;
+    }
+  }
+}
+
+TEST_F(Capture, OtherTrafficIsIgnored) {
+  const auto changed = [&](std::size_t at, std::uint8_t value) {
+    Bytes packet = ethernet + ip;
+    packet[at] = value;
+    return packet;
+  };
+  const std::vector<Bytes> packets{changed(13, 6),     // ARP
+                                   changed(14, 0x65),  // IPv6
+                                   changed(14, 0x41),  // An impossible header length
+                                   changed(23, 6),     // TCP
+                                   changed(20, 0x20),  // A fragment
+                                   changed(42, 0xAA),  // Control
+                                   Bytes(5),          ethernet, ethernet + ip};
+  EXPECT_THAT(read(pcap(1, packets)), ElementsAre(payload));
+  EXPECT_TRUE(warnings.empty());
+}
+
+TEST_F(Capture, ACutOffFileIsReadToItsLastWholePacket) {
+  for (const auto container : {pcap, pcapng}) {
+    const Bytes whole = container(101, {ip, ip});
+    for (const std::size_t size :
+         {container(101, {ip}).size() + 3, whole.size() - 700, whole.size() - 1}) {
+      EXPECT_THAT(read(Bytes(whole.data(), whole.data() + size)), ElementsAre(payload));
+      EXPECT_THAT(warnings, ElementsAre(HasSubstr("cut off")));
+    }
+  }
+}
+
+TEST_F(Capture, AShortSnapLengthIsNamed) {
+  EXPECT_TRUE(read(pcap(101, {Bytes(ip.begin(), ip.begin() + 96)})).empty());
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("snap length")));
+}
+
+TEST_F(Capture, WhatCannotBeReadIsRefusedWithTheReason) {
+  const auto refusal = [](const char* text) {
+    return ThrowsMessage<std::runtime_error>(HasSubstr(text));
+  };
+  EXPECT_THAT([&] { read({}); }, refusal("not a pcap"));
+  EXPECT_THAT([&] { read(Bytes(100, 'x')); }, refusal("not a pcap"));
+  EXPECT_THAT([&] { read(pcap(105, {})); }, refusal("802.11"));
+  EXPECT_THAT([&] { read(pcap(101, {ip}) + Bytes(100, 0xFF)); }, refusal("after packet 1"));
+}
+
+}  // namespace
+}  // namespace lidard::test

@@ -1,0 +1,132 @@
+#include <gmock/gmock.h>
+
+#include "daemon/net/interfaces.hpp"
+#include "daemon/service/roster.hpp"
+
+namespace lidard {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+const std::string two_sensors = R"(device = "gpu"
+grace_ms = 25
+
+[[sensor]]
+name = "front"
+serial = "3jedk3800100011"
+return_mode = "triple"
+pose = { x = 1.2, y = 0, z = 1.6, roll = 0, pitch = 5, yaw = -90 }
+
+[[sensor]]
+address = "192.168.1.12"
+model = "mid70"
+imu = false
+standby = true
+)";
+
+TEST(Config, EveryKeyArrives) {
+  const Config config = parse_config(two_sensors, "a.toml");
+  EXPECT_EQ(config.device, "gpu");
+  EXPECT_EQ(config.rules.grace, 25ms);
+  EXPECT_THAT(
+      config.sensors,
+      testing::ElementsAre(SensorConfig{.name = "front",
+                                        .serial = "3JEDK3800100011",
+                                        .settings = {.return_mode = gen1::ReturnMode::triple},
+                                        .pose = {1.2, 0, 1.6, 0, 5, -90}},
+                           SensorConfig{.name = "192.168.1.12",
+                                        .address = Ipv4{{192, 168, 1, 12}},
+                                        .model = &gen1::model_named("Mid-70"),
+                                        .settings = {.imu = false, .standby = true}}));
+}
+
+TEST(Config, AFileSavedOnWindowsMeansTheSame) {
+  std::string windows = "\xEF\xBB\xBF";
+  for (const char c : two_sensors) {
+    windows += c == '\n' ? std::string("\r\n") : std::string(1, c);
+  }
+  EXPECT_EQ(parse_config(windows, "a").sensors, parse_config(two_sensors, "a").sensors);
+}
+
+TEST(Config, TheLabelsSerialIsEnough) {
+  EXPECT_EQ(parse_config("[[sensor]]\nserial='3JEDK380010001'", "a").sensors.at(0).serial,
+            "3JEDK3800100011");
+}
+
+TEST(Config, AMistakeNamesTheFileTheLineAndTheFix) {
+  const std::vector<std::tuple<std::string, int, std::string>> mistakes{
+      {"\ndevise = 'gpu'", 2, R"(did you mean "device"?)"},
+      {"[[sensors]]", 1, R"(did you mean "sensor"?)"},
+      {"frobnicate = 1", 1, "the keys here are device"},
+      {"[sensor]\nname = 'a'", 1, "[[sensor]]"},
+      {"device = 3", 1, "in quotes"},
+      {"\n\ndevice = gpu", 3, ""},
+      {"grace_ms = nan", 1, "from 1 to 400"},
+      {"grace_ms = '5'", 1, "without quotes"},
+      {"grace_ms = true", 1, "a number"},
+      {"listen = '1.2.3.4:70000'", 1, "IP:PORT"},
+      {"listen = '1.2.3.4:5'\n[[sensor]]\nserial = '3JEDK3800100011'", 1, "add its address"},
+      {"[[sensor]]\nreturn_mode = 'quad'", 2, "first, strongest, dual or triple"},
+      {"[[sensor]]\nmodel = 'horizon'\nreturn_mode = 'triple'", 3, "a Horizon gives 2"},
+      {"[[sensor]]\nmodel = 'VLP-16'", 2, "Avia"},
+      {"[[sensor]]\nname = '../up'", 2, "letters, digits"},
+      {"[[sensor]]\nname = 'a.imu'", 2, ".imu"},
+      {"[[sensor]]\nserial = '123'", 2, "label"},
+      {"[[sensor]]\naddress = '1.2.3'", 2, "IPv4"},
+      {"[[sensor]]\nimu = 1", 2, "true or false"},
+      {"[[sensor]]\npose = [1, 2]", 2, "must be a table"},
+      {"[[sensor]]\npose = { yaww = 1 }", 2, R"("yaw")"},
+      {"[[sensor]]\npose = { x = inf }", 2, "from -1000 to 1000"},
+      {"[[sensor]]\naddress = '1.1.1.1'\n[[sensor]]", 3, "a serial or an address"},
+      {"[[sensor]]\naddress = '1.1.1.1'\n[[sensor]]\naddress = '1.1.1.1'", 4, "same address"}};
+  for (const auto& mistake : mistakes) {
+    EXPECT_THAT([&] { parse_config(std::get<0>(mistake), "a.toml"); },
+                testing::ThrowsMessage<std::invalid_argument>(
+                    AllOf(HasSubstr("a.toml:" + std::to_string(std::get<1>(mistake)) + ": "),
+                          HasSubstr(std::get<2>(mistake)))))
+        << std::get<0>(mistake);
+  }
+}
+
+std::string name_of(const Roster& roster, const std::string& serial, const std::string& address) {
+  return roster.identify(serial, parse_ipv4(address)).value_or(SensorConfig{"ignored"}).name;
+}
+
+TEST(Roster, WithNoListEveryUnitIsTaken) {
+  EXPECT_EQ(name_of(Roster({}), "ABC", "1.1.1.1"), "ABC");
+  EXPECT_EQ(name_of(Roster({}), "", "1.1.1.1"), "1.1.1.1");
+}
+
+TEST(Roster, WithAListOnlyThoseAreTakenAndASerialOutranksAnAddress) {
+  const Roster roster(parse_config(two_sensors, "a").sensors);
+  EXPECT_EQ(name_of(roster, "3JEDK3800100011", "192.168.1.12"), "front");
+  EXPECT_EQ(name_of(roster, "OTHER", "192.168.1.12"), "192.168.1.12");
+  EXPECT_EQ(name_of(roster, "OTHER", "192.168.1.13"), "ignored");
+}
+
+TEST(Roster, TheOnlySensorThereIsStaysTheFirstOne) {
+  Roster roster(parse_config("[[sensor]]\nname = 'top'", "a").sensors);
+  EXPECT_EQ(name_of(roster, "B", "1.1.1.2"), "top");
+  roster.confirm("A", parse_ipv4("1.1.1.1"));
+  EXPECT_EQ(name_of(roster, "B", "1.1.1.2"), "ignored");
+  EXPECT_EQ(name_of(roster, "A", "1.1.1.3"), "top");
+}
+
+TEST(HostAddress, IsTheOneInTheSensorsSubnet) {
+  const std::vector<InterfaceAddress> addresses{{"lo", parse_ipv4("127.0.0.1"), 8},
+                                                {"wide", parse_ipv4("10.0.0.1"), 8},
+                                                {"narrow", parse_ipv4("10.1.1.50"), 24}};
+  const auto choose = [&](const char* sensor, const char* only) {
+    return to_string(
+        host_address_for(parse_ipv4(sensor), parse_ipv4(only), addresses).value_or(Ipv4{}));
+  };
+  EXPECT_EQ(choose("10.1.1.12", "0.0.0.0"), "10.1.1.50");
+  EXPECT_EQ(choose("10.1.1.12", "10.0.0.1"), "10.0.0.1");
+  EXPECT_EQ(choose("127.3.0.2", "127.3.0.1"), "127.3.0.1");
+  EXPECT_EQ(choose("11.1.1.12", "0.0.0.0"), "0.0.0.0");
+  EXPECT_EQ(choose("10.1.1.12", "127.0.0.1"), "0.0.0.0");
+}
+
+}  // namespace
+}  // namespace lidard

@@ -1,0 +1,149 @@
+#include <gmock/gmock.h>
+
+#include "daemon/pipeline/sensor_streams.hpp"
+#include "kernels/device_choice.hpp"
+#include "tests/support/cloud.hpp"
+#include "tests/support/sandbox.hpp"
+
+namespace lidard::test {
+namespace {
+
+using Kind = DeviceOffer::Kind;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+/// Passes for a GPU. It runs the host's kernels, and then calls a hook with the output.
+class FakeGpu final : public Device {
+ public:
+  using Hook = std::function<void(const kernel::Pass&, Buffer& output)>;
+  explicit FakeGpu(Hook hook = [](const kernel::Pass&, Buffer&) {}) : hook_(std::move(hook)) {}
+
+  const std::string& name() const override { return name_; }
+  bool is_host() const override { return false; }
+  std::unique_ptr<Buffer> share(std::span<std::byte> memory) override {
+    return std::make_unique<Buffer>(memory);
+  }
+  void begin(bool /*timed*/) override {}
+  void upload(Buffer& /*buffer*/, std::size_t /*bytes*/) override {}
+  void download(Buffer& /*buffer*/, std::size_t /*offset*/, std::size_t /*bytes*/) override {}
+  StageTimes wait() override { return {}; }
+
+ private:
+  void run_compaction(const Compaction<void>& compaction, kernel::Pass pass,
+                      std::span<const std::byte> job, Buffer& input, Buffer& output) override {
+    compaction.on_host(pass, job.data(), reinterpret_cast<kernel::uchar*>(input.memory().data()),
+                       reinterpret_cast<kernel::uchar*>(output.memory().data()));
+    hook_(pass, output);
+  }
+
+  std::string name_ = "fake";
+  Hook hook_;
+};
+
+const DeviceOffer good_gpu{Kind::gpu, "Good GPU", [] { return std::make_unique<FakeGpu>(); }};
+const DeviceOffer wrong_gpu{
+    Kind::gpu, "Wrong GPU", [] {
+      return std::make_unique<FakeGpu>(
+          [](const kernel::Pass&, Buffer& out) { out.memory()[4002] ^= std::byte{0x40}; });
+    }};
+const DeviceOffer other{Kind::other_opencl, "PoCL", good_gpu.open};
+const DeviceOffer host{Kind::host, "host", make_host_device};
+
+TEST(DeviceChoice, AutoTakesAGpuAndOtherwiseTheHost) {
+  EXPECT_FALSE(choose_device("auto", {good_gpu, other, host}).device->is_host());
+  EXPECT_TRUE(choose_device("auto", {other, host}).device->is_host());
+  EXPECT_FALSE(choose_device("opencl", {other, host}).device->is_host());
+  EXPECT_FALSE(choose_device("pocl", {other, host}).device->is_host());
+}
+
+TEST(DeviceChoice, AGpuThatComputesWronglyIsPassedOver) {
+  const ChosenDevice chosen = choose_device("auto", {wrong_gpu, host});
+  EXPECT_TRUE(chosen.device->is_host());
+  EXPECT_THAT(chosen.failures, ElementsAre(HasSubstr("Wrong GPU: the self-test")));
+}
+
+TEST(DeviceChoice, AWishThatCannotBeMetSaysWhatThereIs) {
+  EXPECT_THAT([] { choose_device("gpu", {other, host}); },
+              ThrowsMessage<std::runtime_error>(HasSubstr("PoCL, host")));
+  EXPECT_THAT([] { choose_device("gpu", {wrong_gpu, host}); },
+              ThrowsMessage<std::runtime_error>(HasSubstr("self-test")));
+}
+
+/// A sensor's real rings behind a fake GPU.
+struct Streams {
+  explicit Streams(FakeGpu::Hook hook, const Pose& pose = {})
+      : compute(std::make_unique<FakeGpu>(std::move(hook))),
+        feed({}, nullptr,
+             std::make_shared<SensorStreams>(
+                 StreamPlan{.instance = sandbox.instance(), .name = "front", .pose = pose}, compute,
+                 counters),
+             counters) {}
+  ~Streams() { compute.drain(); }
+
+  void play(std::span<const Sent> traffic) {
+    for (const Sent& sent : traffic) {
+      feed.push(sent.bytes, {sent.time, sent.time});
+    }
+  }
+
+  Sandbox sandbox;
+  std::shared_ptr<Counters> counters = std::make_shared<Counters>();
+  Compute compute;
+  SensorFeed feed;
+  Reader points{"front", sandbox.instance()};
+  Reader imu{"front.imu", sandbox.instance()};
+};
+
+TEST(DeviceFaults, AfterAnErrorTheHostRedoesTheFrameAndGoesOn) {
+  int chains = 0;
+  Streams streams([&](const kernel::Pass&, Buffer& output) {
+    if (++chains == 2) {
+      std::ranges::fill(output.memory(), std::byte{0xEE});
+      throw std::runtime_error("fell off the bus");
+    }
+  });
+  const Traffic traffic = exact_traffic(2, 750);
+  streams.play(traffic);
+  const Clouds frames = read_clouds(streams.points, 3);
+  EXPECT_EQ(difference(joined(frames), decode_plainly(traffic)), "");
+  EXPECT_THAT(each(frames, &lidard_frame_header::flags),
+              ElementsAre(LIDARD_FRAME_OPENCL | LIDARD_FRAME_NEW_EPOCH, 0, 0));
+}
+
+TEST(DeviceFaults, AStallDropsCountedFramesAndHoldsUpNoImuSample) {
+  std::mutex gate;
+  Streams streams([&](const kernel::Pass&, Buffer&) { const std::lock_guard wait(gate); });
+  const Traffic traffic = simulate({}, 850ms);
+  const auto resume = std::ranges::find_if(traffic, [](const Sent& s) { return s.time > 750ms; });
+  {
+    const std::lock_guard stall(gate);
+    streams.play({traffic.begin(), resume});
+    EXPECT_EQ(read_clouds(streams.imu, 150).size(), 150);
+    EXPECT_EQ((*streams.counters)[Count::dropped_frames], 3);
+  }
+  streams.compute.drain();
+  streams.play({resume, traffic.end()});
+  EXPECT_THAT(each(read_clouds(streams.points, 5), &lidard_frame_header::dropped_frames),
+              ElementsAre(0, 0, 0, 0, 3));
+}
+
+TEST(ImuStream, SamplesAreInSiUnitsAndTurnWithThePoints) {
+  Streams streams([](const kernel::Pass&, Buffer&) {}, {.roll_deg = 180});
+  Bytes sample{5, 1, 1, 0, 0, 0, 0, 0, 0, gen1::imu_type};
+  append(sample, std::int64_t{77}, 0.1F, 0.2F, 0.3F, 0.0F, 0.0F, -1.0F);
+  streams.play(Traffic{{0s, sample}});
+  Frame frame;
+  ASSERT_EQ(streams.imu.read(frame, 0s), Status::ok);
+  const auto expect = [&](const char* name, const std::vector<float>& values) {
+    const auto section = frame.section<float>(name);
+    EXPECT_THAT(std::vector(section.begin(), section.end()),
+                testing::Pointwise(testing::FloatNear(1e-6F), values));
+  };
+  expect("angular_velocity", {0.1F, -0.2F, -0.3F});
+  expect("linear_acceleration", {0, 0, 9.80665F});
+  EXPECT_EQ(frame.header().start_sensor_ns, 77);
+}
+
+}  // namespace
+}  // namespace lidard::test

@@ -1,0 +1,82 @@
+#include <gmock/gmock.h>
+
+#include "client_lib/export/frame_files.hpp"
+#include "daemon/livox/bytes.hpp"
+#include "kernels/pages.hpp"
+#include "shm_protocol/frame_layout.hpp"
+#include "tests/support/sandbox.hpp"
+
+namespace lidard::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::StartsWith;
+
+/// With a frame of one point.
+class Export : public testing::Test {
+ protected:
+  Export() {
+    outline.header.points = 1;
+    outline.header.start_sensor_ns = 1'726'588'075'299'964'555;
+    *memory.at<lidard_point>(outline.table[0].offset) = {13.051F, -0.001F, 0, 255};
+    *memory.at<std::uint32_t>(outline.table[1].offset) = 4167;
+    *memory.at<std::uint8_t>(outline.table[2].offset) = 16;
+    *memory.at<std::uint8_t>(outline.table[3].offset) = 5;
+  }
+
+  std::string write(const std::string& name, int frames) {
+    FrameFiles files(sandbox.path(name));
+    for (int i = 0; i < frames; ++i) {
+      files.write(frame, 2);
+    }
+    files.finish();
+    return read_file(sandbox.path(name));
+  }
+
+  std::ptrdiff_t file_count() const {
+    return std::distance(std::filesystem::directory_iterator(sandbox.path("")), {});
+  }
+
+  Sandbox sandbox;
+  Outline outline = plan_frame(point_sections, 1);
+  Pages memory{page_bytes};
+  FrameView frame{{&outline.header, outline.table.data(), memory.at<unsigned char>(0)}};
+};
+
+TEST_F(Export, CsvKeepsEveryDigitAndAddsNone) {
+  EXPECT_EQ(write("a.CSV", 2),
+            "frame,x,y,z,intensity,sensor_time_ns,tag,line,sensor\n"
+            "0,13.051,-0.001,0,255,1726588075299968722,16,5,2\n"
+            "1,13.051,-0.001,0,255,1726588075299968722,16,5,2\n");
+}
+
+TEST_F(Export, BinaryFilesCountTheirRecordsInTheHeader) {
+  const Bytes record = pack(13.051F, -0.001F, 0.0F, 255.0F, 1726588075.299968722, std::uint8_t{16},
+                            std::uint8_t{5}, std::uint8_t{2});
+  std::string records;
+  for (int i = 0; i < 12; ++i) {
+    records.append(record.begin(), record.end());
+  }
+  EXPECT_THAT(write("a.pcd", 12), AllOf(StartsWith("# .PCD"), HasSubstr("\nWIDTH 12\n"),
+                                        testing::EndsWith("\nPOINTS 12\nDATA binary\n" + records)));
+  EXPECT_THAT(write("a.ply", 12), AllOf(StartsWith("ply\n"), HasSubstr("\nelement vertex 12\n"),
+                                        testing::EndsWith("sensor\nend_header\n" + records)));
+}
+
+TEST_F(Export, APlaceholderGivesAFileAFrame) {
+  write("f{frame}.pcd", 11);
+  EXPECT_EQ(file_count(), 11);
+  EXPECT_THAT(read_file(sandbox.path("f0.pcd")), HasSubstr("POINTS 1\n"));
+  EXPECT_THAT(read_file(sandbox.path("f10.pcd")), HasSubstr("POINTS 1\n"));
+}
+
+TEST_F(Export, AnUnfinishedFileCostsNoOlderOne) {
+  write_file(sandbox.path("a.csv"), "precious");
+  FrameFiles(sandbox.path("a.csv")).write(frame);
+  EXPECT_EQ(read_file(sandbox.path("a.csv")), "precious");
+  EXPECT_EQ(file_count(), 1);
+}
+
+}  // namespace
+}  // namespace lidard::test

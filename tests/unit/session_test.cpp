@@ -1,0 +1,264 @@
+#include <gmock/gmock.h>
+
+#include "daemon/livox/gen1_session.hpp"
+#include "daemon/sim/wired_unit.hpp"
+
+namespace lidard::gen1 {
+namespace {
+
+using State = Session::State;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+constexpr Session::Route route{{{127, 0, 0, 2}}, {{127, 0, 0, 1}}};
+constexpr Session::Ports ports{1, 2, 3};
+
+/// A session whose unit is played by the test.
+class ScriptedSession : public testing::Test {
+ protected:
+  std::vector<Command> sent_at(Nanos time) {
+    now = time;
+    std::vector<Command> commands;
+    for (const ControlFrame& frame : session.poll(now).frames) {
+      commands.push_back(frame.command);
+      last[frame.command] = frame;
+    }
+    return commands;
+  }
+
+  std::vector<Command> after_ack(Command command, Bytes payload = {0}) {
+    session.received({FrameType::ack, last.at(command).sequence, command, std::move(payload)}, now);
+    return sent_at(now);
+  }
+
+  void reach_sampling() {
+    session.announced(route, now);
+    ASSERT_THAT(sent_at(now), ElementsAre(Command::handshake));
+    ASSERT_THAT(after_ack(Command::handshake),
+                ElementsAre(Command::heartbeat, Command::device_info));
+    ASSERT_THAT(after_ack(Command::device_info, {0, 3, 7, 0, 0}), IsEmpty());
+    // As a real Mid-70 answers.
+    ASSERT_THAT(after_ack(Command::heartbeat, {0, 1, 0, 0, 0, 0, 0}),
+                ElementsAre(Command::coordinates, Command::set_return_mode));
+    ASSERT_THAT(after_ack(Command::coordinates), IsEmpty());
+    ASSERT_THAT(after_ack(Command::set_return_mode), ElementsAre(Command::sampling));
+    ASSERT_THAT(after_ack(Command::sampling), IsEmpty());
+    ASSERT_EQ(session.state(), State::sampling);
+  }
+
+  Session session{&model_named("Mid-70"), {}, ports};
+  Nanos now = 10s;
+  std::map<Command, ControlFrame> last;
+};
+
+TEST_F(ScriptedSession, LeavesByStoppingAndThenDisconnecting) {
+  reach_sampling();
+  EXPECT_EQ(session.firmware(), "03.07.0000");
+  session.leave(now);
+  EXPECT_THAT(sent_at(now), ElementsAre(Command::sampling));
+  EXPECT_THAT(last[Command::sampling].payload, ElementsAre(0));
+  EXPECT_THAT(after_ack(Command::sampling), ElementsAre(Command::disconnect));
+  after_ack(Command::disconnect);
+  EXPECT_EQ(session.state(), State::closed);
+}
+
+TEST_F(ScriptedSession, LeavingADeadUnitTakesHalfASecond) {
+  reach_sampling();
+  const Nanos start = now;
+  session.leave(now);
+  while (session.state() != State::closed) {
+    sent_at(session.next_poll());
+  }
+  EXPECT_LE(now - start, 500ms);
+  EXPECT_TRUE(last.contains(Command::disconnect));
+}
+
+TEST_F(ScriptedSession, AnAnnouncementChangesNothingWhileDataFlows) {
+  reach_sampling();
+  session.data_arrived(now);
+  session.announced({{{127, 0, 0, 66}}, route.host}, now);
+  for (int i = 0; i < 30; ++i) {
+    session.data_arrived(now);
+    EXPECT_THAT(sent_at(now + 10ms), IsEmpty());
+  }
+  EXPECT_EQ(session.route(), route);
+}
+
+TEST_F(ScriptedSession, AnAnnouncementJustAfterTheLastDataRestartsIt) {
+  reach_sampling();
+  session.data_arrived(now);
+  session.announced(route, now + 1ms);
+  EXPECT_THAT(sent_at(session.next_poll()), ElementsAre(Command::handshake));
+  EXPECT_LT(now, 10s + 200ms);
+}
+
+TEST_F(ScriptedSession, SilenceLosesTheUnitButMissingAcksAloneDoNot) {
+  reach_sampling();
+  while (now < 20s) {
+    session.data_arrived(now);
+    sent_at(session.next_poll());
+    ASSERT_EQ(session.state(), State::sampling);
+  }
+  while (session.state() == State::sampling) {
+    sent_at(session.next_poll());
+  }
+  EXPECT_EQ(session.state(), State::searching);
+  EXPECT_NEAR(to_seconds(now), 23, 0.2);
+  EXPECT_EQ(session.next_poll(), never);
+}
+
+TEST_F(ScriptedSession, L10_LateAndRepeatedAcksAndWarningsAreHarmless) {
+  session.announced(route, now);
+  sent_at(now);
+  const ControlFrame ack{
+      FrameType::ack, last[Command::handshake].sequence, Command::handshake, {0}};
+  EXPECT_THAT(sent_at(now + 700ms), ElementsAre(Command::handshake));
+  session.received({FrameType::message, ack.sequence, Command::abnormal_status, {64, 0, 0, 64}},
+                   now);
+  session.received({FrameType::ack, ack.sequence, Command::handshake, {}}, now);
+  EXPECT_EQ(session.state(), State::handshaking);
+  session.received(ack, now);
+  sent_at(now);
+  after_ack(Command::heartbeat, {0, 1, 0, 0, 0, 0, 0});
+  session.received(ack, now);
+  EXPECT_EQ(session.state(), State::configuring);
+}
+
+/// A session and a simulated unit, in simulated time.
+struct Pair {
+  explicit Pair(const sim::UnitPlan& plan, const Settings& settings = {})
+      : wire(plan), session(plan.device_type ? nullptr : plan.model, settings, ports) {}
+
+  void deliver(Nanos now, const sim::Emission& emission) {
+    if (emission.kind == sim::Emission::Kind::points) {
+      session.data_arrived(now);
+      points.emplace_back(now, emission.bytes[9]);
+    }
+    for (const ControlFrame& frame : parse_control(emission.bytes)) {
+      if (parse_announcement(frame)) {
+        session.announced(route, now);
+      } else {
+        session.received(frame, now);
+      }
+    }
+  }
+
+  void run_until(Nanos end) {
+    for (Nanos now{}; (now = std::min(wire.next_due(), session.next_poll())) <= end;) {
+      wire.run_until(now, [&](Nanos when, const sim::Emission& each) { deliver(when, each); });
+      const Session::Output output = session.poll(now);
+      warnings.insert(warnings.end(), output.warnings.begin(), output.warnings.end());
+      for (const ControlFrame& frame : output.frames) {
+        wire.receive({route.host, ports.command}, encode(frame), now);
+      }
+    }
+  }
+
+  Nanos first_points_after(Nanos time) const {
+    const auto found = std::ranges::find_if(points, [&](const auto& p) { return p.first > time; });
+    return found == points.end() ? never : found->first;
+  }
+
+  sim::WiredUnit wire;
+  Session session;
+  std::vector<std::pair<Nanos, int>> points;  ///< With their data types.
+  std::vector<std::string> warnings;
+};
+
+sim::UnitPlan mid70() { return {.model = &model_named("Mid-70")}; }
+
+TEST(Session, EveryModelReachesSamplingWithoutAWarning) {
+  for (const Model& model : models) {
+    Pair pair({.model = &model, .spherical = true});
+    pair.run_until(50ms);
+    EXPECT_EQ(pair.session.state(), State::sampling) << model.name;
+    EXPECT_THAT(pair.warnings, IsEmpty()) << model.name;
+    EXPECT_EQ(pair.points.at(0).second, model.max_returns == 1 ? 0 : 2) << model.name;
+  }
+}
+
+TEST(Session, L3_APowerCycledUnitGetsItsSettingsAgain) {
+  for (const Nanos off : {20ms, 1000ms, 5000ms}) {
+    sim::UnitPlan plan = mid70();
+    plan.power_cuts = {{1s, off}};
+    Pair pair(plan, {.return_mode = ReturnMode::dual});
+    pair.run_until(1500ms + off);
+    EXPECT_LT(pair.first_points_after(1s), 1s + off + 200ms);
+    EXPECT_EQ(pair.points.back().second, 4);
+  }
+}
+
+TEST(Session, L3_DataResumesAfterACableIsPulled) {
+  for (const Nanos pulled : {1000ms, 2000ms, 2900ms, 6000ms}) {
+    sim::UnitPlan plan = mid70();
+    plan.faults.outages = {{1s, pulled}};
+    Pair pair(plan);
+    pair.run_until(2500ms + pulled);
+    // After a long pull the unit has dropped us, and announces itself once a second.
+    EXPECT_LT(pair.first_points_after(1s), 1s + pulled + (pulled <= 2s ? 10ms : 1100ms));
+    EXPECT_EQ(pair.session.state(), State::sampling);
+  }
+}
+
+TEST(Session, L4_ASleepingUnitIsWoken) {
+  for (const auto& [state, wake_time] :
+       {std::pair{WorkState::standby, 900ms}, {WorkState::power_saving, 9700ms}}) {
+    sim::UnitPlan plan = mid70();
+    plan.work_state = state;
+    Pair pair(plan);
+    pair.run_until(wake_time + 200ms);
+    EXPECT_THAT(pair.points, testing::Not(IsEmpty()));
+    EXPECT_THAT(pair.warnings, IsEmpty());
+  }
+}
+
+TEST(Session, L4_AConfiguredStandbyIsNoFault) {
+  Pair pair(mid70(), {.standby = true});
+  pair.run_until(10s);
+  EXPECT_EQ(pair.session.state(), State::standby);
+  EXPECT_EQ(pair.wire.unit().work_state(), WorkState::standby);
+  EXPECT_THAT(pair.points, IsEmpty());
+  EXPECT_THAT(pair.warnings, IsEmpty());
+}
+
+TEST(Session, L10_HalfOfAllAcksMayBeLost) {
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    sim::UnitPlan plan = mid70();
+    plan.seed = seed;
+    plan.faults.ack_loss = 0.5;
+    plan.status = 0x40000040;
+    Pair pair(plan, {.return_mode = ReturnMode::dual});
+    for (Nanos end = 100ms; pair.session.state() != State::sampling; end += 100ms) {
+      ASSERT_LT(end, 5s) << seed;
+      pair.run_until(end);
+    }
+    EXPECT_THAT(pair.wire.unit().requests().at(Command::set_return_mode), ElementsAre(2));
+  }
+}
+
+TEST(Session, L10_AnIgnoredCommandDelaysSamplingOnlyBriefly) {
+  sim::UnitPlan plan = mid70();
+  plan.silent_commands = {Command::set_return_mode, Command::device_info};
+  Pair pair(plan);
+  pair.run_until(2500ms);
+  EXPECT_LT(pair.first_points_after(0s), 300ms);
+  EXPECT_THAT(pair.warnings, ElementsAre(HasSubstr("the return mode")));
+}
+
+TEST(Session, L10_AnUnknownModelMayRefuseWhatItLacks) {
+  Pair pair({.model = &model_named("Mid-40"), .device_type = 99});
+  pair.run_until(50ms);
+  EXPECT_EQ(pair.session.state(), State::sampling);
+  EXPECT_THAT(pair.warnings, ElementsAre(HasSubstr("return mode"), HasSubstr("IMU")));
+}
+
+TEST(Session, AReturnModeThatTheModelLacksBecomesItsDensest) {
+  Pair pair(mid70(), {.return_mode = ReturnMode::triple});
+  pair.run_until(50ms);
+  EXPECT_EQ(pair.points.at(0).second, 4);
+  EXPECT_THAT(pair.warnings, ElementsAre(HasSubstr("Mid-70")));
+}
+
+}  // namespace
+}  // namespace lidard::gen1
