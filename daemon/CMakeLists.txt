@@ -24,6 +24,7 @@ add_library(lidard_core STATIC
   net/data_socket.cpp
   net/gen1_link.cpp
   net/interfaces.cpp
+  net/poller.cpp
   net/receiver.cpp
   net/udp_socket.cpp
   pipeline/compute.cpp

@@ -1,5 +1,6 @@
 // The kernel sources, compiled for the host.
-#include <array>
+#include <algorithm>
+#include <bit>
 
 #include "kernels/device.hpp"
 
@@ -8,22 +9,22 @@ namespace {
 
 /// Order-keeping compaction on one core. cl/opencl_compaction.cl has OpenCL's.
 ///
-/// A row's kept columns are listed without a branch and then emitted, because which returns are
+/// A row's kept columns are marked without a branch and then emitted, because which returns are
 /// empty is too irregular to predict. The job and the row are copies, so that the compiler knows
 /// that no store changes them.
 template <class Job, auto RowAt, auto Columns, auto IsUsual, auto Keeps, auto Emit>
 void compact(Pass pass, const void* parameters, const uchar* input, uchar* output) {
   const Job job = *static_cast<const Job*>(parameters);
   uint next = pass.first_output;
-  std::array<uint, 128> kept;
   const auto compact_row = [&](auto row) __attribute__((always_inline)) {
-    uint count = 0;
-    for (uint column = 0; column < Columns(row); ++column) {
-      kept[count] = column;
-      count += Keeps(input, row, column) ? 1 : 0;
-    }
-    for (uint i = 0; i < count; ++i) {
-      Emit(&job, input, row, kept[i], output, next++);
+    for (uint first = 0; first < Columns(row); first += 64) {
+      std::uint64_t kept = 0;
+      for (uint column = std::min(first + 64, Columns(row)); column-- > first;) {
+        kept = 2 * kept + (Keeps(input, row, column) ? 1 : 0);
+      }
+      for (; kept != 0; kept &= kept - 1) {
+        Emit(&job, input, row, first + std::countr_zero(kept), output, next++);
+      }
     }
   };
   for (uint index = pass.first_row; index < pass.end_row; ++index) {

@@ -12,9 +12,9 @@ constexpr Nanos retry_interval = 100ms;
 constexpr int max_tries = 20;
 constexpr Nanos heartbeat_interval = 800ms;  // The unit wants one a second.
 constexpr Nanos waking_heartbeat_interval = 100ms;
-constexpr Nanos lost_after = 3s;        // When the unit gives up on us, too.
-constexpr Nanos settings_wait = 250ms;  // A model may never answer a command that it lacks.
-constexpr Nanos data_stopped_after = 100ms;
+constexpr Nanos lost_after = 3s;             // When the unit gives up on us, too.
+constexpr Nanos settings_wait = 250ms;       // A model may never answer a command that it lacks.
+constexpr Nanos data_stopped_after = 150ms;  // We hear of data up to 40 ms after it came.
 constexpr Nanos ask_again_after = 2s;
 constexpr Nanos leaving_step = 250ms;
 
@@ -199,7 +199,7 @@ void Session::check_timeouts(Nanos now) {
   if (doubt_ && now >= doubt_deadline_) {
     const Route route = *doubt_;
     doubt_.reset();
-    if (now - last_data_ >= data_stopped_after / 2) {
+    if (now - last_data_ >= data_stopped_after * 2 / 3) {
       route_ = route;
       enter(State::handshaking, now);
     }

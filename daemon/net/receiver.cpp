@@ -8,7 +8,7 @@
 namespace lidard {
 namespace {
 
-constexpr Nanos max_drain_interval = 20ms;
+constexpr Nanos max_drain_interval = 40ms;
 constexpr Nanos imu_period = 5ms;
 constexpr Nanos idle_after = 50ms;
 
@@ -20,6 +20,7 @@ Receiver::Receiver() : wake_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
   if (!wake_) {
     throw_errno("cannot make an eventfd");
   }
+  poller_.watch(wake_.get(), true);
   thread_ = std::thread([this] { run(); });
 }
 
@@ -35,7 +36,12 @@ void Receiver::post(std::function<void()> task) {
 }
 
 void Receiver::add(std::shared_ptr<Inlet> inlet) {
-  post([this, inlet = std::move(inlet)] { served_.push_back({inlet}); });
+  post([this, inlet = std::move(inlet)] {
+    served_.push_back({inlet});
+    if (inlet->imu) {
+      poller_.watch(inlet->imu->fd(), true);
+    }
+  });
 }
 
 void Receiver::remove(std::shared_ptr<Inlet> inlet) {
@@ -51,6 +57,10 @@ void Receiver::remove(std::shared_ptr<Inlet> inlet) {
 void Receiver::retire(Served& served) {
   serve(served, true, served.inlet->imu.has_value(), both_clocks());
   served.inlet->senders.finish();
+  follow(served, false);
+  if (served.inlet->imu) {
+    poller_.watch(served.inlet->imu->fd(), false);
+  }
 }
 
 void Receiver::run_tasks() {
@@ -72,18 +82,21 @@ Nanos Receiver::drain_interval(const Inlet& inlet) {
                   inlet.imu ? max_drain_interval : imu_period);
 }
 
-/// Lists what to poll: the eventfd, then each inlet's two sockets. Returns when to wake anyway.
+void Receiver::follow(Served& served, bool on) {
+  if (std::exchange(served.followed, on) != on) {
+    poller_.watch(served.inlet->data.fd(), on);
+  }
+}
+
+/// Chooses the data sockets to follow, and returns when to wake anyway.
 Nanos Receiver::prepare_wait() {
-  polled_.assign({{wake_.get(), POLLIN, 0}});
   Nanos wake_at = never;
-  for (const Served& served : served_) {
-    const Inlet& inlet = *served.inlet;
-    const bool follow =
-        served.demand.each_datagram || served.drained_at - served.last_data > idle_after;
-    polled_.push_back({follow ? inlet.data.fd() : -1, POLLIN, 0});
-    polled_.push_back({inlet.imu ? inlet.imu->fd() : -1, POLLIN, 0});
-    wake_at = std::min(
-        {wake_at, served.demand.at, follow ? never : served.drained_at + drain_interval(inlet)});
+  for (Served& served : served_) {
+    follow(served,
+           served.demand.each_datagram || served.drained_at - served.last_data > idle_after);
+    wake_at =
+        std::min({wake_at, served.demand.at,
+                  served.followed ? never : served.drained_at + drain_interval(*served.inlet)});
   }
   return wake_at;
 }
@@ -111,16 +124,16 @@ void Receiver::serve(Served& served, bool data_ready, bool imu_ready, Arrival no
 void Receiver::run() {
   ::pthread_setname_np(::pthread_self(), "receive");
   while (!stopping_) {
-    const Nanos wake_at = prepare_wait();
-    const timespec timeout = to_timespec(std::max(0ns, wake_at - steady_now()));
-    ::ppoll(polled_.data(), polled_.size(), wake_at == never ? nullptr : &timeout, nullptr);
-    if (polled_[0].revents != 0) {
+    poller_.wait(prepare_wait());
+    if (poller_.is_ready(wake_.get())) {
       run_tasks();
       continue;
     }
     const Arrival now = both_clocks();
-    for (std::size_t i = 0; i < served_.size(); ++i) {
-      serve(served_[i], polled_[2 * i + 1].revents != 0, polled_[2 * i + 2].revents != 0, now);
+    for (Served& served : served_) {
+      const Inlet& inlet = *served.inlet;
+      serve(served, poller_.is_ready(inlet.data.fd()),
+            inlet.imu && poller_.is_ready(inlet.imu->fd()), now);
     }
   }
   for (Served& served : served_) {

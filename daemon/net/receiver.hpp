@@ -1,11 +1,10 @@
 #pragma once
 
-#include <poll.h>
-
 #include <mutex>
 #include <thread>
 
 #include "daemon/net/data_socket.hpp"
+#include "daemon/net/poller.hpp"
 
 namespace lidard {
 
@@ -40,12 +39,14 @@ class Receiver {
     Nanos drained_at{};
     Nanos last_data{};
     Demand demand;
+    bool followed = false;
   };
 
   void run();
   void run_tasks();
   Nanos prepare_wait();
   void serve(Served& served, bool data_ready, bool imu_ready, Arrival now);
+  void follow(Served& served, bool on);
   void retire(Served& served);
   static Nanos drain_interval(const Inlet& inlet);
 
@@ -55,7 +56,7 @@ class Receiver {
 
   // Of the receive thread.
   std::vector<Served> served_;
-  std::vector<pollfd> polled_;
+  Poller poller_;
   std::unique_ptr<ReceiveSlots> slots_ = std::make_unique<ReceiveSlots>();
   bool stopping_ = false;
 

@@ -84,9 +84,9 @@ bool receive_one(int fd) {
 bool receive_batch(int fd) {
   static std::array<char, 2048> buffer;
   static iovec vector{buffer.data(), buffer.size()};
-  static std::vector<mmsghdr> headers(256, {.msg_hdr = {.msg_iov = &vector, .msg_iovlen = 1}});
-  std::this_thread::sleep_for(20ms);
-  return ::recvmmsg(fd, headers.data(), 256, MSG_WAITFORONE, nullptr) > 0;
+  static std::vector<mmsghdr> headers(512, {.msg_hdr = {.msg_iov = &vector, .msg_iovlen = 1}});
+  std::this_thread::sleep_for(40ms);
+  return ::recvmmsg(fd, headers.data(), 512, MSG_WAITFORONE, nullptr) > 0;
 }
 
 struct Reading {
@@ -163,7 +163,7 @@ void live(const Options& options) {
       "The\n"
       "baseline only wakes and receives each datagram; the floor is the ratio of a bare recvmmsg "
       "every\n"
-      "20 ms. Latency runs from the kernel's receipt of a frame's last datagram to a reader "
+      "40 ms. Latency runs from the kernel's receipt of a frame's last datagram to a reader "
       "holding\n"
       "its copy. Memory is resident, rings aside.\n"
       "returns  readers  points     CPU  baseline  ratio  floor  p50 µs  p99 µs     MiB  lost\n",

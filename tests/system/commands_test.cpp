@@ -110,16 +110,15 @@ TEST_F(Commands, ConvertWarnsOfACutOffFileAndKeepsTheRest) {
 }
 
 TEST_F(Commands, ConvertLabelsEachSensorOrTakesTheChosenOne) {
-  ASSERT_EQ(run({"lidar-sim", "--model", "mid-40", "--count", "2", "--pcap", capture, "--duration",
-                 "0.05"})
-                .status,
-            0);
+  const Traffic other = exact_traffic(3, 20);
+  write_traffic(sandbox.path("other.pcap"), other, {{127, 0, 0, 3}});
+  write_file(capture, read_file(capture) + read_file(sandbox.path("other.pcap")).substr(24));
   EXPECT_THAT(convert().err,
               AllOf(HasSubstr("sensor 0 is 127.0.0.2"), HasSubstr("sensor 1 is 127.0.0.3")));
   EXPECT_THAT(read_file(csv), AllOf(HasSubstr(",0\n"), HasSubstr(",1\n")));
-  const Points second = parse_csv(csv).at(1).points;
+  EXPECT_EQ(parse_csv(csv).size(), 3);
   ASSERT_EQ(convert({"--stream", "127.0.0.3"}).status, 0);
-  EXPECT_EQ(difference(joined(parse_csv(csv)), second), "");
+  EXPECT_EQ(difference(joined(parse_csv(csv)), decode_plainly(other)), "");
   EXPECT_THAT(convert({"--stream", "left"}).err, HasSubstr("only of 127.0.0.2, 127.0.0.3"));
 }
 

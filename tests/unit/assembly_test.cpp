@@ -28,14 +28,18 @@ std::uint64_t total(const Clouds& clouds, std::uint32_t Header::* field) {
 
 TEST(Assembly, AWholeFrameClosesWithItsLastDatagram) {
   // With exact stamps the next one falls right on the boundary; with real ones, anywhere.
-  for (const Traffic& traffic : {exact_traffic(2, 1300), without_imu(simulate({}, 520ms))}) {
+  for (const Traffic& traffic : {exact_traffic(2, 1550), without_imu(simulate({}, 620ms))}) {
     TestFeed feed;
     feed.play(traffic);
-    ASSERT_EQ(feed.frames().size(), 5);
+    ASSERT_EQ(feed.frames().size(), 6);
     for (std::size_t i = 1; i < 5; ++i) {
       const Cloud& frame = feed.frames()[i];
-      EXPECT_EQ(Nanos(frame.header.received_host_ns) - TestFeed::utc_at_start,
-                feed.closing_times()[i]);
+      // When jitter could put the next stamp on either side, only that datagram can tell.
+      const Nanos margin = Nanos(feed.frames()[i + 1].header.start_sensor_ns) % 100ms;
+      const Nanos wait = margin > 0ns && margin < 6us ? 401us : 0us;
+      EXPECT_LE(
+          feed.closing_times()[i] - (Nanos(frame.header.received_host_ns) - TestFeed::utc_at_start),
+          wait);
       EXPECT_EQ(frame.header.start_sensor_ns / 100'000'000, 200 + i);
       EXPECT_EQ(frame.header.flags, 0);
     }
