@@ -44,7 +44,8 @@ std::vector<DeviceOffer> find_devices() {
     offers.push_back({gpu ? Kind::gpu : Kind::other_opencl,
                       fmt::format("{} ({})", device.getInfo<CL_DEVICE_NAME>(),
                                   platform.getInfo<CL_PLATFORM_NAME>()),
-                      [device] { return make_opencl_device(device); }});
+                      // Root devices live as long as their platform.
+                      [id = device()] { return make_opencl_device(cl::Device(id)); }});
   }
   offers.push_back(host_offer());
   std::ranges::stable_sort(offers, {}, &DeviceOffer::kind);

@@ -67,8 +67,7 @@ Gen1Link::Gen1Link(boost::asio::io_context& io, Receiver& receiver, Plan plan)
                    plan_.counters->add(Count::stranger);
                  }
                }),
-      ports_{inlet_->data.port(), control_.socket().local().port,
-             inlet_->imu ? inlet_->imu->port() : inlet_->data.port()},
+      ports_{inlet_->data.port(), control_.socket().local().port, inlet_->imu_port()},
       session_(model_, plan_.settings, ports_),
       timer_(io, [this] { step([](Nanos) {}); }) {}
 
@@ -84,7 +83,10 @@ void Gen1Link::leave() {
 
 bool Gen1Link::attach_feed() {
   const bool first = !feed_;
-  if (first && !(feed_ = plan_.make_feed())) {
+  if (first) {
+    feed_ = plan_.make_feed();
+  }
+  if (!feed_) {
     return false;
   }
   receiver_.post([inlet = inlet_, feed = feed_, sensor = session_.route().sensor, model = model_] {

@@ -38,9 +38,7 @@ void Receiver::post(std::function<void()> task) {
 void Receiver::add(std::shared_ptr<Inlet> inlet) {
   post([this, inlet = std::move(inlet)] {
     served_.push_back({inlet});
-    if (inlet->imu) {
-      poller_.watch(inlet->imu->fd(), true);
-    }
+    watch_imu(*inlet, true);
   });
 }
 
@@ -58,9 +56,7 @@ void Receiver::retire(Served& served) {
   serve(served, true, served.inlet->imu.has_value(), both_clocks());
   served.inlet->senders.finish();
   follow(served, false);
-  if (served.inlet->imu) {
-    poller_.watch(served.inlet->imu->fd(), false);
-  }
+  watch_imu(*served.inlet, false);
 }
 
 void Receiver::run_tasks() {
@@ -80,6 +76,12 @@ Nanos Receiver::drain_interval(const Inlet& inlet) {
   // On a shared port, IMU samples wait for the drain.
   return std::min(inlet.data.patience(inlet.senders.sensors()),
                   inlet.imu ? max_drain_interval : imu_period);
+}
+
+void Receiver::watch_imu(const Inlet& inlet, bool on) const {
+  if (inlet.imu) {
+    poller_.watch(inlet.imu->fd(), on);
+  }
 }
 
 void Receiver::follow(Served& served, bool on) {

@@ -13,6 +13,8 @@ struct Inlet {
   DataSocket data;
   std::optional<DataSocket> imu;  ///< Where we choose the ports.
   Senders senders;
+
+  std::uint16_t imu_port() const { return imu ? imu->port() : data.port(); }
 };
 
 /// The receive thread. Waking for each datagram would be most of its cost, so it lets datagrams
@@ -46,6 +48,7 @@ class Receiver {
   void run_tasks();
   Nanos prepare_wait();
   void serve(Served& served, bool data_ready, bool imu_ready, Arrival now);
+  void watch_imu(const Inlet& inlet, bool on) const;
   void follow(Served& served, bool on);
   void retire(Served& served);
   static Nanos drain_interval(const Inlet& inlet);

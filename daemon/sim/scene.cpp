@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 namespace lidard::sim {
@@ -9,8 +10,8 @@ namespace {
 
 /// The ranges at which a ray enters and leaves a box; it misses if the first is the larger.
 std::pair<double, double> cross(const Box& box, const Vector& direction) {
-  double enter = -INFINITY;
-  double leave = INFINITY;
+  double leave = std::numeric_limits<double>::infinity();
+  double enter = -leave;
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const double a = box.low[axis] / direction[axis];
     const double b = box.high[axis] / direction[axis];

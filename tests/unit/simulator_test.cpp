@@ -12,7 +12,7 @@ namespace {
 double degrees(double y, double x) { return std::atan2(y, x) * 180 / std::numbers::pi; }
 
 double distance_to(const sim::Box& box, const sim::Vector& p) {
-  double outside = -INFINITY;
+  double outside = -1e9;
   for (std::size_t i = 0; i < 3; ++i) {
     outside = std::max({outside, box.low[i] - p[i], p[i] - box.high[i]});
   }
