@@ -19,6 +19,12 @@ add_library(lidard_core STATIC
   capture/capture_writer.cpp
   capture/packet.cpp
   capture/replay.cpp
+  health/fault_summary.cpp
+  health/health.cpp
+  health/health_board.cpp
+  health/health_json.cpp
+  health/sensor_monitor.cpp
+  log/logging.cpp
   net/claim.cpp
   net/control_socket.cpp
   net/data_socket.cpp
@@ -34,18 +40,25 @@ add_library(lidard_core STATIC
   pipeline/sensor_streams.cpp)
 target_link_libraries(lidard_core
   PUBLIC lidard_kernels lidard_livox spdlog::spdlog Threads::Threads
-  PRIVATE Eigen3::Eigen PkgConfig::pcap)
+  PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json PkgConfig::pcap PkgConfig::systemd)
 
 add_library(lidard_service STATIC
+  commands/announcements.cpp
+  commands/convert.cpp
+  commands/discover.cpp
+  commands/doctor.cpp
   service/config.cpp
-  service/convert.cpp
   service/daemon.cpp
+  service/device_keeper.cpp
   service/devices.cpp
   service/gen1_fleet.cpp
-  service/logging.cpp
+  service/hang_marker.cpp
   service/roster.cpp
+  service/sensor_claims.cpp
   service/sensors.cpp
-  service/toml_table.cpp)
+  service/service.cpp
+  service/toml_table.cpp
+  service/watchdog.cpp)
 target_link_libraries(lidard_service
   PUBLIC lidard_cli lidard_core lidard_export
   PRIVATE PkgConfig::systemd PkgConfig::toml)

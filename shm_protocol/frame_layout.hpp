@@ -25,6 +25,18 @@ inline constexpr std::array<SectionKind, 4> point_sections{{{"xyzi", LIDARD_FLOA
 inline constexpr std::array<SectionKind, 2> imu_sections{
     {{"angular_velocity", LIDARD_FLOAT32, 3}, {"linear_acceleration", LIDARD_FLOAT32, 3}}};
 
+inline constexpr std::array<SectionKind, 1> health_sections{{{"json", LIDARD_UINT8, 1}}};
+
+constexpr std::string_view time_source_name(std::uint32_t source) {
+  constexpr std::array<std::string_view, 4> names{"unsynced", "ptp", "gps", "pps"};
+  return source < names.size() ? names.at(source) : "unknown";
+}
+
+constexpr std::string_view time_sync_name(std::uint32_t sync) {
+  constexpr std::array<std::string_view, 3> names{"none", "locked", "disagrees"};
+  return sync < names.size() ? names.at(sync) : "unknown";
+}
+
 /// A frame without its data, as it lies at the start of a slot.
 struct Outline {
   lidard_frame_header header{};

@@ -13,7 +13,8 @@ namespace {
 
 std::string with_owner(const std::string& path) {
   struct stat file{};
-  return ::lstat(path.c_str(), &file) == 0 ? path + " of " + describe_user(file.st_uid) : path;
+  return ::lstat(path.c_str(), &file) == 0 ? quote(path) + " of " + describe_user(file.st_uid)
+                                           : path;
 }
 
 bool is_foreign(const std::string& path) {
@@ -47,20 +48,31 @@ Descriptor open_lock_file(const std::string& path) {
 }  // namespace
 
 InstanceLock::InstanceLock(std::string instance)
-    : instance_(std::move(instance)), path_(segment_path(segment_name(instance_, ".lock"))) {
+    : instance_(std::move(instance)), path_(segment_path(segment_name(instance_, lock_stream))) {
+  acquire();
+}
+
+void InstanceLock::restore() {
+  if (!names_file(path_, file_.get())) {
+    acquire();
+  }
+}
+
+void InstanceLock::acquire() {
   // Holders remove the file as they leave, so the one just locked may have lost its name.
   for (int attempt = 0; attempt < 10; ++attempt) {
-    file_ = open_lock_file(path_);
-    if (!file_) {
+    Descriptor file = open_lock_file(path_);
+    if (!file) {
       continue;
     }
-    if (::flock(file_.get(), LOCK_EX | LOCK_NB) != 0) {
+    if (::flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
       throw std::runtime_error("another lidard is running as instance " + quote(instance_) +
                                " (it holds " + with_owner(path_) +
                                "): stop it, or choose another --instance");
     }
-    if (names_file(path_, file_.get())) {
+    if (names_file(path_, file.get())) {
       if (!is_foreign(path_)) {
+        file_ = std::move(file);
         return;
       }
       remove_file(path_);
@@ -76,18 +88,26 @@ InstanceLock::~InstanceLock() {
 }
 
 std::vector<std::string> InstanceLock::remove_leftovers() const {
-  std::vector<std::string> paths{segment_path(draft_name(instance_))};
-  for (const std::string& stream : stream_names(instance_)) {
-    paths.push_back(segment_path(segment_name(instance_, stream)));
-  }
   std::vector<std::string> foreign;
-  for (const std::string& path : paths) {
+  for (const std::string& ending : name_endings(instance_)) {
+    const std::string path = segment_path(segment_name(instance_, ending));
     if (is_foreign(path)) {
       foreign.push_back(with_owner(path));
     }
-    remove_file(path);
+    if (ending != lock_stream) {
+      remove_file(path);
+    }
   }
   return foreign;
+}
+
+void InstanceLock::remove_everything() const {
+  for (const std::string& ending : name_endings(instance_)) {
+    if (ending != lock_stream) {
+      ::unlink(segment_path(segment_name(instance_, ending)).c_str());
+    }
+  }
+  ::unlink(path_.c_str());
 }
 
 }  // namespace lidard

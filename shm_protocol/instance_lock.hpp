@@ -19,7 +19,15 @@ class InstanceLock {
   /// Removes what earlier daemons left, and describes each file that was another user's.
   std::vector<std::string> remove_leftovers() const;
 
+  /// For an exit that runs no destructors.
+  void remove_everything() const;
+
+  /// Takes the lock anew if someone has deleted its file.
+  void restore();
+
  private:
+  void acquire();
+
   std::string instance_;
   std::string path_;
   Descriptor file_;

@@ -52,21 +52,28 @@ std::string segment_name(std::string_view instance, std::string_view stream) {
   return "lidard." + std::string(instance) + '.' + std::string(stream);
 }
 
-std::string draft_name(std::string_view instance) { return segment_name(instance, ".draft"); }
+std::string draft_name(std::string_view instance, std::string_view stream) {
+  return segment_name(instance, ".draft." + std::string(stream));
+}
 
 std::string segment_path(std::string_view name) { return "/dev/shm/" + std::string(name); }
 
-std::vector<std::string> stream_names(std::string_view instance) {
+std::vector<std::string> name_endings(std::string_view instance) {
   const std::string prefix = segment_name(instance, "");
-  std::vector<std::string> streams;
+  std::vector<std::string> endings;
   for (const auto& entry : std::filesystem::directory_iterator(segment_path(""))) {
-    const std::string name = entry.path().filename();
-    if (name.starts_with(prefix) && is_name(name.substr(prefix.size()), stream_punctuation)) {
-      streams.push_back(name.substr(prefix.size()));
+    if (const std::string name = entry.path().filename(); name.starts_with(prefix)) {
+      endings.push_back(name.substr(prefix.size()));
     }
   }
-  std::ranges::sort(streams);
-  return streams;
+  std::ranges::sort(endings);
+  return endings;
+}
+
+std::vector<std::string> stream_names(std::string_view instance) {
+  std::vector<std::string> names = name_endings(instance);
+  std::erase_if(names, [](const std::string& name) { return !is_name(name, stream_punctuation); });
+  return names;
 }
 
 }  // namespace lidard

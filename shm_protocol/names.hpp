@@ -8,6 +8,10 @@
 namespace lidard {
 
 inline constexpr std::string_view default_instance = "default";
+/// These take a stream's place in a name, and no stream can be called so.
+inline constexpr std::string_view health_stream = ".health";
+inline constexpr std::string_view lock_stream = ".lock";
+
 inline constexpr std::size_t max_name_length = 63;
 
 /// Both throw std::invalid_argument, with the rule, unless the name is safe as part of a file name.
@@ -19,11 +23,14 @@ std::string quote(std::string_view text);
 
 std::string segment_name(std::string_view instance, std::string_view stream);
 
-/// The name under which a segment is prepared. It is no stream's, and there is one per instance.
-std::string draft_name(std::string_view instance);
+/// The name under which a segment is prepared.
+std::string draft_name(std::string_view instance, std::string_view stream);
 
 /// Where Linux keeps a POSIX shared-memory object.
 std::string segment_path(std::string_view name);
+
+/// What follows the instance in the name of each of its files, in name order.
+std::vector<std::string> name_endings(std::string_view instance);
 
 /// Every stream of the instance that has a segment, live or not, in name order.
 std::vector<std::string> stream_names(std::string_view instance);

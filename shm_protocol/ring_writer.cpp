@@ -26,9 +26,12 @@ std::uint64_t new_generation() {
 
 }  // namespace
 
+std::size_t RingSpec::segment_bytes() const {
+  return slots_at(*this) + slot_count * slot_bytes(*this);
+}
+
 RingWriter::RingWriter(const RingSpec& spec)
-    : segment_(Segment::create(draft_name(spec.instance),
-                               slots_at(spec) + spec.slot_count * slot_bytes(spec))),
+    : segment_(Segment::create(draft_name(spec.instance, spec.stream), spec.segment_bytes())),
       header_(new(segment_.bytes().data()) RingHeader{}) {
   header_->shape = {.magic = ring_magic,
                     .version = ring_version,

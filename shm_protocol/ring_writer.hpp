@@ -18,6 +18,8 @@ struct RingSpec {
   Nanos period{};
   std::uint32_t slot_count = 0;  ///< At least 2: one is always being written.
   std::size_t frame_bytes = 0;
+
+  std::size_t segment_bytes() const;
 };
 
 /// The one writer of a stream. The caller holds the instance's lock.
@@ -33,6 +35,9 @@ class RingWriter {
 
   /// Completes the begun frame with this outline, numbered, and wakes the readers.
   void publish(Outline& outline);
+
+  /// False once someone has deleted or replaced the file.
+  bool has_its_name() const { return segment_.has_its_name(); }
 
   std::uint32_t slot_count() const { return header_->shape.slot_count; }
   std::span<std::byte> slot(std::uint64_t sequence) const;

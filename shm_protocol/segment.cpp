@@ -40,14 +40,8 @@ struct flock whole_file(short type) {
 }
 
 void reserve_pages(int fd, std::size_t bytes) {
+  require_shared_memory(bytes);
   const int code = ::posix_fallocate(fd, 0, static_cast<off_t>(bytes));
-  struct statvfs space{};
-  if (code == ENOSPC && ::fstatvfs(fd, &space) == 0) {
-    throw std::runtime_error("a ring needs " + std::to_string(bytes / 1024) +
-                             " KiB of shared memory and /dev/shm has " +
-                             std::to_string(space.f_bavail * space.f_frsize / 1024) +
-                             " KiB free: enlarge it (in a container, with --shm-size)");
-  }
   if (code != 0) {
     throw_errno("cannot reserve shared memory", code);
   }
@@ -64,6 +58,20 @@ void check_trust(const std::string& path, const struct stat& file, std::optional
 }
 
 }  // namespace
+
+void require_shared_memory(std::size_t bytes) {
+  struct statvfs space{};
+  // A file system without a limit reports no blocks at all.
+  if (::statvfs(segment_path("").c_str(), &space) == 0 && space.f_blocks > 0 &&
+      space.f_bavail * space.f_frsize < bytes) {
+    throw std::runtime_error(
+        "the rings need " + std::to_string(bytes / 1024) +
+        " KiB of shared memory and /dev/shm has " +
+        std::to_string(space.f_bavail * space.f_frsize / 1024) +
+        " KiB free: enlarge it (in a container, with --shm-size), or give each "
+        "sensor's model in the config");
+  }
+}
 
 bool names_file(const std::string& path, int fd) {
   struct stat named{};
@@ -100,7 +108,9 @@ Segment Segment::create(const std::string& name, std::size_t bytes) {
 
 void Segment::publish_as(const std::string& name) {
   const std::string path = segment_path(name);
-  if (::fchown(handles_->fd(), ::geteuid(), reader_group()) == 0 &&
+  const gid_t group = reader_group();
+  // The service has that group as its own, and its sandbox forbids chown.
+  if ((group == ::getegid() || ::fchown(handles_->fd(), ::geteuid(), group) == 0) &&
       ::fchmod(handles_->fd(), 0640) == 0 &&
       std::rename(handles_->created_path.c_str(), path.c_str()) == 0) {
     handles_->created_path = path;
@@ -140,6 +150,8 @@ std::optional<Segment> Segment::open(const std::string& name, std::optional<uid_
   }
   return Segment(std::move(handles));
 }
+
+bool Segment::has_its_name() const { return names_file(handles_->created_path, handles_->fd()); }
 
 bool Segment::creator_is_alive() const {
   // Asking about a read lock finds only write locks, and a reader cannot take one of those.

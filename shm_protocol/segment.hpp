@@ -30,6 +30,7 @@ class Segment {
 
   std::span<std::byte> bytes() const { return bytes_; }
   bool creator_is_alive() const;
+  bool has_its_name() const;  ///< For the creator.
 
  private:
   struct Handles;
@@ -38,6 +39,9 @@ class Segment {
   std::unique_ptr<Handles> handles_;
   std::span<std::byte> bytes_;
 };
+
+/// Throws, with both sizes, unless that much is free.
+void require_shared_memory(std::size_t bytes);
 
 /// Whether `path` still leads to the open file.
 bool names_file(const std::string& path, int fd);

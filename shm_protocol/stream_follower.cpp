@@ -17,7 +17,7 @@ StreamFollower::StreamFollower(std::string instance, std::string stream,
                                std::optional<uid_t> trusted)
     : instance_(std::move(instance)), stream_(std::move(stream)), trusted_(trusted) {
   check_instance_name(instance_);
-  if (!stream_.empty()) {
+  if (!stream_.empty() && stream_ != health_stream) {
     check_stream_name(stream_);
   }
   if (attach() && ring_) {

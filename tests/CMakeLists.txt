@@ -10,7 +10,7 @@ add_library(test_support STATIC
   support/process.cpp
   support/sandbox.cpp
   support/traffic.cpp)
-target_link_libraries(test_support PUBLIC lidard::client lidard_service lidard_sim)
+target_link_libraries(test_support PUBLIC lidard::client lidard_service lidard_sim GTest::gmock)
 
 add_executable(unit-tests
   unit/assembly_test.cpp
@@ -20,6 +20,7 @@ add_executable(unit-tests
   unit/devices_test.cpp
   unit/export_test.cpp
   unit/kernels_test.cpp
+  unit/monitor_test.cpp
   unit/protocol_test.cpp
   unit/ring_test.cpp
   unit/session_test.cpp
@@ -29,8 +30,11 @@ add_executable(system-tests
   system/captures_test.cpp
   system/commands_test.cpp
   system/data_test.cpp
+  system/health_test.cpp
+  system/isolation_test.cpp
   system/links_test.cpp
-  system/readers_test.cpp)
+  system/readers_test.cpp
+  system/reload_test.cpp)
 
 foreach(suite unit-tests system-tests)
   target_link_libraries(${suite} PRIVATE test_support GTest::gmock_main PkgConfig::pcap)

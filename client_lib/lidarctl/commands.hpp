@@ -20,8 +20,11 @@ struct Target {
 /// what it is waiting for. Throws when the timeout passes.
 void follow(const Target& target, const std::function<void(const Frame&)>& use);
 
+enum class StatusFormat { table, json, prometheus };
+
 /// Each returns the exit status.
 int list(const Target& target);
+int status(const Target& target, StatusFormat format);
 int watch(const Target& target, bool json);
 int save(const Target& target, const std::string& out);
 

@@ -17,6 +17,16 @@ int main(int argc, char** argv) {
 
   const CLI::App* list_command = app.add_subcommand("list", "List the streams");
 
+  CLI::App* status_command =
+      app.add_subcommand("status", "Show the daemon's health; exits with 0 only if it is good");
+  StatusFormat format = StatusFormat::table;
+  CLI::Option* as_json = status_command->add_flag_callback(
+      "--json", [&] { format = StatusFormat::json; }, "As one JSON object");
+  status_command
+      ->add_flag_callback(
+          "--prometheus", [&] { format = StatusFormat::prometheus; }, "As Prometheus metrics")
+      ->excludes(as_json);
+
   CLI::App* watch_command = app.add_subcommand("watch", "Print a line for each frame");
   bool json = false;
   watch_command->add_option("STREAM", target.stream, "Default: the first point stream");
@@ -43,6 +53,9 @@ int main(int argc, char** argv) {
     }
     if (list_command->parsed()) {
       return list(target);
+    }
+    if (status_command->parsed()) {
+      return status(target, format);
     }
     if (watch_command->parsed()) {
       return watch(target, json);

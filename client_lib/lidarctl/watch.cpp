@@ -10,11 +10,6 @@
 namespace lidard {
 namespace {
 
-std::string_view time_source_name(std::uint32_t source) {
-  constexpr std::array<std::string_view, 4> names{"unsynced", "ptp", "gps", "pps"};
-  return source < names.size() ? names.at(source) : "unknown";
-}
-
 std::string as_json(const Frame& frame, double latency_us) {
   const lidard_frame_header& header = frame.header();
   nlohmann::ordered_json line{{"sequence", header.sequence},
@@ -24,6 +19,7 @@ std::string as_json(const Frame& frame, double latency_us) {
                               {"start_sensor_ns", header.start_sensor_ns},
                               {"start_host_ns", header.start_host_ns},
                               {"latency_us", latency_us},
+                              {"received_host_ns", header.received_host_ns},
                               {"datagrams", header.datagrams},
                               {"dropped_frames", header.dropped_frames},
                               {"generation", header.generation},
@@ -33,6 +29,7 @@ std::string as_json(const Frame& frame, double latency_us) {
                               {"partial", (header.flags & LIDARD_FRAME_PARTIAL) != 0},
                               {"opencl", (header.flags & LIDARD_FRAME_OPENCL) != 0},
                               {"time_source", time_source_name(header.time_source)},
+                              {"time_sync", time_sync_name(header.time_sync)},
                               {"sensor_status", header.sensor_status}};
   for (const SectionKind& kind : imu_sections) {
     const std::string name(kind.name);

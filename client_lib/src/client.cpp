@@ -109,6 +109,18 @@ void copy_frame(const lidard_frame& from, lidard_frame& to) {
   to.restarted = from.restarted;
 }
 
+lidard_status read_copy(StreamFollower& follower, lidard_which which, int timeout_ms,
+                        lidard_frame& frame) {
+  frame.header = nullptr;
+  const lidard_status status =
+      to_status(follower.read(make_request(which, timeout_ms, true),
+                              [&](const lidard_frame& from) { copy_frame(from, frame); }));
+  if (status == LIDARD_OK) {
+    frame.header = static_cast<const lidard_frame_header*>(frame.storage);
+  }
+  return status;
+}
+
 }  // namespace
 }  // namespace lidard
 
@@ -131,14 +143,7 @@ lidard_status lidard_read(lidard_reader* reader, lidard_which which, int timeout
                           lidard_frame* frame) {
   return guarded(LIDARD_ERROR, [&] {
     lidard::require(reader != nullptr && frame != nullptr);
-    frame->header = nullptr;
-    const lidard_status status = lidard::to_status(
-        reader->follower.read(lidard::make_request(which, timeout_ms, true),
-                              [&](const lidard_frame& from) { lidard::copy_frame(from, *frame); }));
-    if (status == LIDARD_OK) {
-      frame->header = static_cast<const lidard_frame_header*>(frame->storage);
-    }
-    return status;
+    return lidard::read_copy(reader->follower, which, timeout_ms, *frame);
   });
 }
 
@@ -176,6 +181,18 @@ int lidard_list(const lidard_options* options, lidard_stream_info* streams, size
       rings[i].stream().copy(streams[i].name, sizeof(streams[i].name) - 1);
     }
     return static_cast<int>(rings.size());
+  });
+}
+
+lidard_status lidard_read_health(const lidard_options* options, lidard_frame* frame) {
+  return guarded(LIDARD_ERROR, [&] {
+    lidard::require(frame != nullptr);
+    const lidard::Options chosen(options);
+    lidard::StreamFollower follower(chosen.instance, std::string(lidard::health_stream),
+                                    chosen.trusted);
+    // A daemon that has not written yet is still starting.
+    return lidard::read_copy(follower, LIDARD_LATEST, 0, *frame) == LIDARD_OK ? LIDARD_OK
+                                                                              : LIDARD_NO_DAEMON;
   });
 }
 

@@ -13,6 +13,8 @@ struct AssemblyRules {
   Nanos period = 100ms;
   Nanos grace = 10ms;  ///< How long after its end a frame with a gap waits.
 
+  bool operator==(const AssemblyRules&) const = default;
+
   /// One more closes the oldest, which also bounds reordering when no clock runs.
   std::size_t max_open_frames() const { return static_cast<std::size_t>(grace / period) + 2; }
 };

@@ -5,13 +5,19 @@
 namespace lidard {
 namespace {
 
-constexpr auto names = std::to_array<std::string_view>(
-    {"datagrams", "imu_samples", "frames", "points", "lost", "late", "duplicate", "stray",
-     "surplus", "socket_overflow", "stranger", "dropped_frames", "bad_control", "too_short",
-     "unknown_version", "unknown_type", "wrong_length", "bad_stamp"});
+constexpr auto names =
+    std::to_array<std::string_view>({"datagrams",        "imu_samples",  "frames",
+                                     "points",           "returns",      "sensor_clock_steps",
+                                     "host_clock_steps", "lost",         "late",
+                                     "duplicate",        "stray",        "surplus",
+                                     "socket_overflow",  "stranger",     "dropped_frames",
+                                     "bad_control",      "too_short",    "unknown_version",
+                                     "unknown_type",     "wrong_length", "bad_stamp"});
 static_assert(names.size() == std::tuple_size_v<Counts>);
 
 }  // namespace
+
+std::string_view name_of(Count count) { return names.at(static_cast<std::size_t>(count)); }
 
 Counts Counters::snapshot() const {
   Counts counts;

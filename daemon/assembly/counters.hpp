@@ -14,6 +14,9 @@ enum class Count {
   imu_samples,
   frames,
   points,
+  returns,  ///< In those frames, empty ones included.
+  sensor_clock_steps,
+  host_clock_steps,
   // From here on, each counts something wrong.
   lost,  ///< Missing from frames, wherever they went.
   late,
@@ -54,6 +57,8 @@ class Counters {
  private:
   std::array<std::atomic<std::uint64_t>, std::tuple_size_v<Counts>> values_{};
 };
+
+std::string_view name_of(Count count);
 
 /// Such as "lost=3 wrong_length=1": each count from `first` on that has grown since `before`.
 std::string describe_growth(const Counts& now, const Counts& before = {},

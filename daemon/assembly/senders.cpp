@@ -6,6 +6,7 @@ namespace lidard {
 namespace {
 
 constexpr int advances_to_admit = 4;
+constexpr Nanos refusal_time = 2s;  // The config may change, or memory come free.
 
 }  // namespace
 
@@ -19,7 +20,9 @@ void Senders::set_only(Ipv4 address, std::shared_ptr<SensorFeed> feed) {
 void Senders::push(Ipv4 sender, ByteSpan bytes, Arrival arrival) {
   if (const auto known = feeds_.find(sender); known != feeds_.end()) {
     known->second->push(bytes, arrival);
-  } else if (admit_ && std::ranges::find(refused_, sender) == refused_.end()) {
+  } else if (admit_ && std::ranges::none_of(refused_, [&](const auto& each) {
+               return each.first == sender && arrival.steady < each.second;
+             })) {
     consider(sender, bytes, arrival);
   } else {
     counters_->add(Count::stranger);
@@ -65,7 +68,7 @@ void Senders::admit(Candidates::iterator candidate) {
   const auto node = candidates_.extract(candidate);
   const std::shared_ptr<SensorFeed> feed = admit_(node.key());
   if (!feed) {
-    refused_.push_back(node.key());
+    refused_.push_back({node.key(), node.mapped().held.back().arrival.steady + refusal_time});
     counters_->add(Count::stranger, node.mapped().held.size());
     return;
   }
@@ -76,6 +79,7 @@ void Senders::admit(Candidates::iterator candidate) {
 }
 
 void Senders::admit_if_empty() {
+  std::erase_if(candidates_, [](const auto& each) { return !each.second.last_stamp; });
   while (feeds_.empty() && !candidates_.empty()) {
     admit(std::ranges::max_element(candidates_, {},
                                    [](const auto& each) { return each.second.held.size(); }));
@@ -84,8 +88,13 @@ void Senders::admit_if_empty() {
 
 Demand Senders::advance(Nanos now) {
   Demand all;
-  for (const auto& [address, feed] : feeds_) {
-    const Demand one = feed->advance(now);
+  for (auto place = feeds_.begin(); place != feeds_.end();) {
+    SensorFeed::hand_over(place->second);
+    if (!place->second) {
+      place = feeds_.erase(place);
+      continue;
+    }
+    const Demand one = (place++)->second->advance(now);
     all = {std::min(all.at, one.at), all.each_datagram || one.each_datagram};
   }
   return all;

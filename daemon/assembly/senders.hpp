@@ -53,7 +53,7 @@ class Senders {
   Admit admit_;
   std::map<Ipv4, std::shared_ptr<SensorFeed>> feeds_;
   Candidates candidates_;
-  boost::circular_buffer<Ipv4> refused_{max_sensors};
+  boost::circular_buffer<std::pair<Ipv4, Nanos>> refused_{max_sensors};  ///< And until when.
 };
 
 }  // namespace lidard

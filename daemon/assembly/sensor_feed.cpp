@@ -1,22 +1,29 @@
 #include "daemon/assembly/sensor_feed.hpp"
 
+#include "daemon/livox/gen1_status.hpp"
+
 namespace lidard {
+namespace {
+
+constexpr Nanos min_host_step = 5ms;  // Slewing never moves UTC against the steady clock.
+
+}  // namespace
 
 SensorFeed::SensorFeed(AssemblyRules rules, const gen1::Model* model,
-                       std::shared_ptr<FeedOutput> output, std::shared_ptr<Counters> counters)
+                       std::shared_ptr<FeedOutput> output, std::shared_ptr<Vitals> vitals)
     : model_(model),
       output_(std::move(output)),
-      counters_(std::move(counters)),
+      vitals_(std::move(vitals)),
       timeline_(
-          *counters_, [this](std::span<const Datagram> first) { return begin_epoch(first); },
+          *vitals_, [this](std::span<const Datagram> first) { return begin_sensor_epoch(first); },
           [this](const Datagram& datagram) { accept(datagram); }),
-      assembler_(rules, output_->pool(), *counters_,
+      assembler_(rules, output_->pool(), *vitals_,
                  [this](BatchPool::Handle batch) { close(std::move(batch)); }) {}
 
 void SensorFeed::push(ByteSpan bytes, Arrival arrival) {
   auto parsed = gen1::parse_data(bytes, arrival);
   if (const auto* reject = std::get_if<gen1::Reject>(&parsed)) {
-    counters_->add(*reject);
+    vitals_->add(*reject);
     return;
   }
   auto& datagram = std::get<Datagram>(parsed);
@@ -25,21 +32,47 @@ void SensorFeed::push(ByteSpan bytes, Arrival arrival) {
   }
   if (datagram.is_imu) {
     push_imu(datagram);
-  } else {
-    last_arrival_.store(arrival.steady, std::memory_order_relaxed);
-    timeline_.push(datagram);
+    return;
   }
+  vitals_->last_arrival.store(arrival.steady, std::memory_order_relaxed);
+  if (datagram.status != vitals_->status.load(std::memory_order_relaxed)) {
+    vitals_->status = datagram.status;
+    vitals_->conditions_seen |= gen1::conditions_in(datagram.status);
+  }
+  timeline_.push(datagram);
 }
 
-Timing SensorFeed::begin_epoch(std::span<const Datagram> first) {
+void SensorFeed::begin_epoch() {
   assembler_.end_epoch();
-  clock_.reset();
-  ++epochs_;
+  lock_ = {};
+  epoch_ = vitals_->epochs++;
   epoch_is_new_ = true;
-  return gen1::infer_timing(first, model_);
+}
+
+Timing SensorFeed::begin_sensor_epoch(std::span<const Datagram> first) {
+  const Datagram& next = first.front();
+  if (running_) {
+    vitals_->last_sensor_step =
+        (next.stamp - newest_.stamp) - (next.arrival.steady - newest_.arrival.steady);
+    vitals_->add(Count::sensor_clock_steps);
+  }
+  begin_epoch();
+  clock_.reset();
+  running_ = true;
+  newest_.arrival = next.arrival;
+  last_imu_stamp_.reset();
+  const Timing timing = gen1::infer_timing(first, model_);
+  vitals_->contradicts_model = first.size() > 2 && timing != gen1::infer_timing(first, nullptr);
+  return timing;
 }
 
 void SensorFeed::accept(const Datagram& datagram) {
+  const Nanos host_step = datagram.arrival.utc_offset() - newest_.arrival.utc_offset();
+  if (std::chrono::abs(host_step) >= min_host_step) {
+    vitals_->last_host_step = host_step;
+    vitals_->add(Count::host_clock_steps);
+    begin_epoch();
+  }
   newest_ = datagram;
   newest_.samples = {};
   clock_.observe(datagram.stamp + duration_of(datagram.slot), datagram.arrival.steady);
@@ -48,44 +81,56 @@ void SensorFeed::accept(const Datagram& datagram) {
 
 /// `previous` keeps a series from running backwards when the estimate improves.
 Nanos SensorFeed::to_utc(Nanos stamp, Nanos& previous) const {
-  previous = std::max(clock_.to_host(stamp), previous + 1us);
-  return previous + (newest_.arrival.utc - newest_.arrival.steady);
+  const Arrival& arrival = newest_.arrival;
+  const Nanos steady = lock_.state() == LIDARD_SYNC_LOCKED
+                           ? stamp + lock_.offset() - arrival.utc_offset()
+                           : clock_.to_host(stamp);
+  previous = std::max(steady, previous + 1us);
+  return previous + (arrival.utc - arrival.steady);
 }
 
 void SensorFeed::close(BatchPool::Handle batch) {
   lidard_frame_header& header = batch->header;
-  header.start_host_ns = to_utc(Nanos(header.start_sensor_ns), last_frame_steady_).count();
-  header.epoch = epochs_ - 1;
+  const Nanos start(header.start_sensor_ns);
+  const auto source = static_cast<lidard_time_source>(header.time_source);
+  const Nanos measured = clock_.to_host(start) + newest_.arrival.utc_offset() - start;
+  lock_.observe(source, measured);
+  header.start_host_ns = to_utc(start, last_frame_steady_).count();
+  header.time_sync = lock_.state();
+  header.epoch = epoch_;
   if (std::exchange(epoch_is_new_, false)) {
     header.flags |= LIDARD_FRAME_NEW_EPOCH;
   }
   output_->frame(std::move(batch));
+  vitals_->clock.set({source, lock_.state(), -measured, -clock_.drift() * 1e6, epoch_});
 }
 
 void SensorFeed::push_imu(const Datagram& datagram) {
   if (last_imu_stamp_ && datagram.stamp <= *last_imu_stamp_ &&
       *last_imu_stamp_ - datagram.stamp < 50ms) {
-    counters_->add(datagram.stamp == *last_imu_stamp_ ? Count::duplicate : Count::late);
+    vitals_->add(datagram.stamp == *last_imu_stamp_ ? Count::duplicate : Count::late);
     return;
   }
   last_imu_stamp_ = datagram.stamp;
 
   // Around a clock step, IMU samples can be on a clock that the points have not shown yet.
+  const Nanos age = datagram.arrival.steady - clock_.to_host(datagram.stamp);
   const bool on_known_clock =
-      epochs_ > 0 && datagram.time_source == newest_.time_source &&
-      std::chrono::abs(clock_.to_host(datagram.stamp) - datagram.arrival.steady) < 500ms;
+      running_ && datagram.time_source == newest_.time_source && age > -10ms && age < 500ms;
   const Nanos utc =
       on_known_clock ? to_utc(datagram.stamp, last_imu_steady_) : datagram.arrival.utc;
-  const bool first_of_epoch = on_known_clock && std::exchange(last_imu_epoch_, epochs_) != epochs_;
-  counters_->add(Count::imu_samples);
+  const std::uint32_t epoch = on_known_clock ? epoch_ : vitals_->epochs.load();
+  const bool first_of_epoch = std::exchange(last_imu_epoch_, epoch) != epoch;
+  vitals_->add(Count::imu_samples);
   output_->imu({.start_sensor_ns = datagram.stamp.count(),
                 .start_host_ns = utc.count(),
                 .received_host_ns = datagram.arrival.utc.count(),
                 .datagrams = 1,
-                .epoch = on_known_clock ? epochs_ - 1 : epochs_,
+                .epoch = epoch,
                 .flags = first_of_epoch ? std::uint32_t{LIDARD_FRAME_NEW_EPOCH} : 0,
                 .time_source = datagram.time_source,
-                .sensor_status = datagram.status},
+                .sensor_status = datagram.status,
+                .time_sync = on_known_clock ? lock_.state() : LIDARD_SYNC_NONE},
                load<gen1::ImuSample>(datagram.samples, 0));
 }
 
@@ -107,7 +152,23 @@ Demand SensorFeed::advance(Nanos now) {
 void SensorFeed::finish() {
   timeline_.finish();
   assembler_.end_epoch();
+  running_ = false;
   last_imu_stamp_.reset();
+}
+
+void SensorFeed::retire(std::shared_ptr<SensorFeed> successor) {
+  successor_ = std::move(successor);
+  retired_.store(true, std::memory_order_release);
+}
+
+void SensorFeed::hand_over(std::shared_ptr<SensorFeed>& feed) {
+  while (feed && feed->retired_.load(std::memory_order_acquire)) {
+    feed->finish();
+    if (feed->successor_) {
+      feed->successor_->model_ = feed->successor_->model_ ? feed->successor_->model_ : feed->model_;
+    }
+    feed = std::shared_ptr(feed->successor_);
+  }
 }
 
 }  // namespace lidard

@@ -4,6 +4,8 @@
 #include "daemon/assembly/host_clock.hpp"
 #include "daemon/assembly/pps_counter.hpp"
 #include "daemon/assembly/timeline.hpp"
+#include "daemon/assembly/utc_lock.hpp"
+#include "daemon/assembly/vitals.hpp"
 #include "daemon/livox/gen1_models.hpp"
 
 namespace lidard {
@@ -37,9 +39,9 @@ struct Demand {
 /// and belongs to one thread, except where noted.
 class SensorFeed {
  public:
-  /// `counters` and `model`, which is null if unknown, are shared with the caller.
+  /// `model` is null if unknown.
   SensorFeed(AssemblyRules rules, const gen1::Model* model, std::shared_ptr<FeedOutput> output,
-             std::shared_ptr<Counters> counters);
+             std::shared_ptr<Vitals> vitals);
   SensorFeed(const SensorFeed&) = delete;
   SensorFeed& operator=(const SensorFeed&) = delete;
 
@@ -54,12 +56,15 @@ class SensorFeed {
   /// Gives out everything. Whatever comes later is a new epoch.
   void finish();
 
-  /// For any thread.
-  Nanos last_arrival() const { return last_arrival_.load(std::memory_order_relaxed); }
-  Counters& counters() const { return *counters_; }
+  /// For any thread, once: asks the feed's own thread to use `successor`, or nothing, instead.
+  void retire(std::shared_ptr<SensorFeed> successor);
+
+  /// If `feed` is retired, finishes it and replaces it.
+  static void hand_over(std::shared_ptr<SensorFeed>& feed);
 
  private:
-  Timing begin_epoch(std::span<const Datagram> first);
+  Timing begin_sensor_epoch(std::span<const Datagram> first);
+  void begin_epoch();
   void accept(const Datagram& datagram);
   void close(BatchPool::Handle batch);
   void push_imu(const Datagram& datagram);
@@ -67,19 +72,22 @@ class SensorFeed {
 
   const gen1::Model* model_;
   std::shared_ptr<FeedOutput> output_;
-  std::shared_ptr<Counters> counters_;
+  std::shared_ptr<Vitals> vitals_;
   PpsCounter pps_;
   Timeline timeline_;
   Assembler assembler_;
   HostClock clock_;
-  std::uint32_t epochs_ = 0;
+  UtcLock lock_;
+  std::uint32_t epoch_ = 0;
+  bool running_ = false;
   bool epoch_is_new_ = false;
   Datagram newest_;  ///< Without its samples.
   Nanos last_frame_steady_ = Nanos::min();
   Nanos last_imu_steady_ = Nanos::min();
   std::optional<Nanos> last_imu_stamp_;
-  std::uint32_t last_imu_epoch_ = 0;
-  std::atomic<Nanos> last_arrival_{-24h};
+  std::uint32_t last_imu_epoch_ = UINT32_MAX;
+  std::shared_ptr<SensorFeed> successor_;
+  std::atomic<bool> retired_ = false;
 };
 
 }  // namespace lidard

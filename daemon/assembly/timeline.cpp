@@ -7,12 +7,19 @@ namespace {
 
 constexpr Nanos max_reordering = 500ms;
 constexpr std::size_t history_length = 4096;  // That long at the highest datagram rate.
-constexpr Nanos max_duplicate_delay = 80ms;   // Later, equal stamps mean a clock that was set back.
-constexpr Nanos max_lead = 100ms;             // Of stamps over arrivals, across a gap.
+// Copies that come later than this, and have had no new data among them, are a file played again.
+constexpr Nanos max_duplicate_delay = 80ms;
+constexpr Nanos max_lead = 100ms;  // Of stamps over arrivals, across a gap.
 constexpr Nanos max_lag = 1s;
+constexpr Nanos max_pause_among_duplicates = 20ms;
 constexpr std::size_t suspects_for_an_epoch = 8;
 constexpr std::size_t max_suspects = 16;
 constexpr int votes_to_dismiss = 8;
+
+/// Enough to tell a copy from other samples with the same stamp.
+std::uint64_t fingerprint(const Datagram& datagram) {
+  return load<std::uint64_t>(datagram.samples, 0) ^ load<std::uint64_t>(datagram.samples, 28);
+}
 
 bool agree(const Datagram& a, const Datagram& b) {
   return a.time_source == b.time_source && std::chrono::abs(a.stamp - b.stamp) < max_lead;
@@ -53,8 +60,9 @@ Timeline::Verdict Timeline::judge_newer(const Datagram& datagram) const {
   const Nanos elapsed = datagram.arrival.steady - newest.received;
   const Nanos step = datagram.stamp - newest.stamp;
   const Nanos drift = std::chrono::abs(elapsed) / 1000;
-  if (step - elapsed > max_lead + drift || elapsed - step > max_lag + drift ||
-      step < newest.duration / 4) {
+  // Against the least delay, since the newest datagram may itself have been held up.
+  const Nanos lead = least_delay_ - (datagram.arrival.steady - datagram.stamp);
+  if (lead > max_lead + drift || elapsed - step > max_lag + drift || step < newest.duration / 4) {
     return Verdict::suspect;
   }
   // After a small step back, the new sequence overtakes the old before it has made an epoch.
@@ -73,7 +81,10 @@ Timeline::Verdict Timeline::judge_older(const Datagram& datagram) const {
   const auto after = std::ranges::lower_bound(history_, datagram.stamp, {}, &Seen::stamp);
   if (after->stamp == datagram.stamp) {
     const bool prompt = datagram.arrival.steady - after->received < max_duplicate_delay;
-    return prompt ? Verdict::duplicate : Verdict::suspect;
+    const bool goes_on =
+        datagram.arrival.steady - history_.back().received < max_pause_among_duplicates;
+    return (prompt || goes_on) && after->fingerprint == fingerprint(datagram) ? Verdict::duplicate
+                                                                              : Verdict::suspect;
   }
   const bool fills_a_gap =
       after->stamp - datagram.stamp > duration_of(datagram.slot) * 3 / 4 &&
@@ -82,8 +93,11 @@ Timeline::Verdict Timeline::judge_older(const Datagram& datagram) const {
 }
 
 void Timeline::accept(const Datagram& datagram) {
-  const Seen seen{datagram.stamp, duration_of(datagram.slot), datagram.arrival.steady};
+  const Seen seen{datagram.stamp, duration_of(datagram.slot), datagram.arrival.steady,
+                  fingerprint(datagram)};
   if (history_.empty() || seen.stamp > history_.back().stamp) {
+    const Nanos delay = seen.received - seen.stamp;
+    least_delay_ = history_.empty() ? delay : std::min(delay, least_delay_ + seen.duration / 10);
     history_.push_back(seen);
   } else {
     history_.insert(std::ranges::lower_bound(history_, seen.stamp, {}, &Seen::stamp), seen);

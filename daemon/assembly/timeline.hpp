@@ -33,6 +33,7 @@ class Timeline {
     Nanos stamp;
     Nanos duration;
     Nanos received;
+    std::uint64_t fingerprint;
   };
 
   struct Suspect {
@@ -54,6 +55,7 @@ class Timeline {
   Timing timing_;
   lidard_time_source source_ = LIDARD_TIME_UNSYNCED;
   boost::circular_buffer<Seen> history_;  ///< In stamp order; empty before an epoch.
+  Nanos least_delay_{};                   ///< Of arrival minus stamp, lately.
   std::vector<Suspect> suspects_;
   int votes_against_suspects_ = 0;
 };

@@ -91,7 +91,7 @@ double CaptureReader::progress() const {
                           static_cast<double>(size_);
 }
 
-std::vector<std::string> CaptureReader::warnings() const {
+std::vector<std::string> CaptureReader::warnings(const Counters& unowned) const {
   std::vector<std::string> warnings;
   if (is_cut_off_) {
     warnings.push_back(
@@ -102,13 +102,21 @@ std::vector<std::string> CaptureReader::warnings() const {
         "{} datagrams in {} were captured only in part; capture with a snap length of 1500 or more",
         cut_packets_, path_));
   }
+  // What is too short or of another version is other traffic.
+  if (const std::string rejects = describe_growth(unowned.snapshot(), {}, Count::unknown_type);
+      !rejects.empty()) {
+    warnings.push_back("dropped malformed Livox datagrams: " + rejects);
+  }
   return warnings;
 }
 
-std::runtime_error CaptureReader::no_data_error() const {
-  std::vector<std::string> causes = warnings();
-  causes.insert(causes.begin(),
-                fmt::format("{} has no Livox Gen1 point data in its {} packets", path_, packets_));
+std::runtime_error CaptureReader::no_data_error(const Counters& unowned) const {
+  std::vector<std::string> causes = warnings(unowned);
+  causes.insert(
+      causes.begin(),
+      unowned[Count::stranger] > 0
+          ? fmt::format("{} has Livox data, but none of a chosen sensor", path_)
+          : fmt::format("{} has no Livox Gen1 point data in its {} packets", path_, packets_));
   return std::runtime_error(fmt::format("{}", fmt::join(causes, "; ")));
 }
 

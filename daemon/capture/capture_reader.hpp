@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "daemon/assembly/counters.hpp"
 #include "daemon/capture/packet.hpp"
 #include "shm_protocol/clock.hpp"
 
@@ -29,11 +30,11 @@ class CaptureReader {
   /// From 0 to 1; always 0 for a pipe.
   double progress() const;
 
-  /// What was wrong with the file so far.
-  std::vector<std::string> warnings() const;
+  /// What was wrong with the file so far. `unowned` has counted what became no sensor's data.
+  std::vector<std::string> warnings(const Counters& unowned) const;
 
   /// The error for a file that gave no points.
-  std::runtime_error no_data_error() const;
+  std::runtime_error no_data_error(const Counters& unowned) const;
 
  private:
   std::string path_;

@@ -7,6 +7,8 @@ namespace {
 
 constexpr Nanos drain_interval = 5ms;
 constexpr Nanos max_pause = 1h;
+constexpr Nanos max_disorder =
+    400ms;                       // Further back, it is the capturing host's clock that stepped.
 constexpr Nanos linger = 300ms;  // Lets a waiting reader find the ring of even a tiny file.
 
 }  // namespace
@@ -47,13 +49,18 @@ Nanos Replay::real_time_of(Nanos played) const {
   return started_ + from_seconds(to_seconds(played) / plan_.speed);
 }
 
+void Replay::advance(Nanos played) {
+  demand_ = senders_.advance(played - disorder_);
+  demand_.at = demand_.at == never ? never : demand_.at + disorder_;
+}
+
 /// Meets the deadlines on the way. False if asked to stop.
 bool Replay::pass_time(Nanos until) {
   while (demand_.at <= until) {
     if (!sleep_until(real_time_of(demand_.at))) {
       return false;
     }
-    demand_ = senders_.advance(demand_.at);
+    advance(demand_.at);
   }
   played_ = until;
   // Like the receive thread, it takes datagrams in groups until a frame is about to close.
@@ -63,16 +70,19 @@ bool Replay::pass_time(Nanos until) {
 }
 
 bool Replay::play() {
-  std::optional<Nanos> previous;
+  std::optional<Nanos> latest;
   while (const auto record = reader_->next()) {
-    const Nanos pause = record->time - previous.value_or(record->time);
-    previous = record->time;
+    const Nanos pause = record->time - latest.value_or(record->time);
+    // A capture of several interfaces may hold each one's packets in blocks.
+    const Nanos behind = pause < 0ns && -pause <= max_disorder ? -pause : 0ns;
+    disorder_ = std::max(disorder_, behind);
+    latest = record->time + behind;
     if (!pass_time(played_ + std::clamp(pause, 0ns, max_pause))) {
       return false;
     }
-    const Nanos utc = real_time_of(played_) + (utc_now() - steady_now());
-    senders_.push(record->sender, record->payload, {played_, utc});
-    demand_ = senders_.advance(played_);
+    const Nanos utc = real_time_of(played_ - behind) + (utc_now() - steady_now());
+    senders_.push(record->sender, record->payload, {played_ - behind, utc, utc - record->time});
+    advance(played_);
   }
   senders_.admit_if_empty();
   return true;
@@ -87,9 +97,10 @@ bool Replay::run() {
       return false;
     }
     if (senders_.sensors() == 0) {
-      throw reader_->no_data_error();
+      throw reader_->no_data_error(senders_.counters());
     }
-    for (const std::string& warning : first ? reader_->warnings() : std::vector<std::string>()) {
+    for (const std::string& warning :
+         first ? reader_->warnings(senders_.counters()) : std::vector<std::string>()) {
       spdlog::warn("{}", warning);
     }
     if (!plan_.loop) {

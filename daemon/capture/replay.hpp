@@ -30,6 +30,7 @@ class Replay {
  private:
   bool run();
   bool play();
+  void advance(Nanos played);
   bool pass_time(Nanos until);
   Nanos real_time_of(Nanos played) const;
   bool sleep_until(Nanos when);
@@ -39,6 +40,8 @@ class Replay {
   Senders senders_;
   Nanos started_ = steady_now();
   Nanos played_{};  ///< The capture's time since the start, over all rounds.
+  Nanos
+      disorder_{};  ///< How far capture times have run backwards. Deadlines wait that much longer.
   Demand demand_;
   std::mutex mutex_;
   std::condition_variable stop_asked_;

@@ -15,6 +15,10 @@ inline constexpr std::size_t max_sample_bytes = 1344;
 struct Arrival {
   Nanos steady;  ///< Never steps. Deadlines are on this clock.
   Nanos utc;
+  Nanos replayed_after{};  ///< In a replay, how much later `utc` is than the capture's time.
+
+  /// Changes only when the receiving host's clock is stepped.
+  Nanos utc_offset() const { return utc - replayed_after - steady; }
 };
 
 /// What decoding needs to know and a datagram does not say.

@@ -24,6 +24,8 @@ enum class Command : std::uint16_t {
   coordinates = 0x0500,
   disconnect = 0x0600,
   abnormal_status = 0x0700,
+  set_ip = 0x0800,
+  reboot = 0x0A00,
   write_parameters = 0x0B00,
   set_mode = 0x0001,
   read_extrinsics = 0x0201,

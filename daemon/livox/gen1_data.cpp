@@ -10,17 +10,6 @@ struct UtcStamp {
   std::uint32_t microseconds;
 };
 
-std::optional<Nanos> decode_utc(UtcStamp stamp) {
-  const chrono::year_month_day date{chrono::year(2000 + stamp.year), chrono::month(stamp.month),
-                                    chrono::day(stamp.day)};
-  const chrono::microseconds in_hour(stamp.microseconds);
-  // Until the next UTC command a unit may count on past the hour.
-  if (!date.ok() || stamp.hour > 24) {
-    return std::nullopt;
-  }
-  return chrono::sys_days(date).time_since_epoch() + chrono::hours(stamp.hour) + in_hour;
-}
-
 bool decode_stamp(std::uint8_t type, std::uint64_t raw, Datagram& datagram) {
   constexpr std::uint64_t limit = 1ULL << 62U;  // Differences of stamps must not overflow.
   switch (type) {
@@ -35,7 +24,7 @@ bool decode_stamp(std::uint8_t type, std::uint64_t raw, Datagram& datagram) {
       break;
     case stamp_gps:
       datagram.time_source = LIDARD_TIME_GPS;
-      raw = decode_utc(std::bit_cast<UtcStamp>(raw)).value_or(Nanos(limit)).count();
+      raw = decode_utc(raw).value_or(Nanos(limit)).count();
       break;
     default:
       return false;
@@ -71,6 +60,18 @@ std::variant<Datagram, Reject> parse_data(ByteSpan bytes, Arrival arrival) {
     return Reject::bad_stamp;
   }
   return datagram;
+}
+
+std::optional<Nanos> decode_utc(std::uint64_t raw) {
+  const auto stamp = std::bit_cast<UtcStamp>(raw);
+  const chrono::year_month_day date{chrono::year(2000 + stamp.year), chrono::month(stamp.month),
+                                    chrono::day(stamp.day)};
+  const chrono::microseconds in_hour(stamp.microseconds);
+  // Until the next UTC command a unit may count on past the hour.
+  if (!date.ok() || stamp.hour > 24 || stamp.year > 140) {
+    return std::nullopt;
+  }
+  return chrono::sys_days(date).time_since_epoch() + chrono::hours(stamp.hour) + in_hour;
 }
 
 std::uint64_t encode_utc(Nanos utc) {

@@ -44,7 +44,8 @@ struct ImuSample {
   std::array<float, 3> acceleration_g;
 };
 
-/// The 8 bytes of a GPS stamp and of the UTC command, from a time between 2000 and 2255.
+/// The 8 bytes of a GPS stamp and of the UTC command, from a time between 2000 and 2140.
 std::uint64_t encode_utc(Nanos utc);
+std::optional<Nanos> decode_utc(std::uint64_t raw);
 
 }  // namespace lidard::gen1

@@ -9,16 +9,25 @@
 
 namespace lidard::gen1 {
 
+enum Feature : std::uint8_t {
+  imu = 1,
+  fan = 2,
+  sensitivity = 4,
+  scan_pattern = 8,
+  rain_and_fog = 16
+};
+
 struct Model {
   std::string_view name;
   std::uint8_t device_type;
   std::uint32_t firings_per_s;
   std::uint8_t lines;
   std::uint8_t max_returns;  ///< 1 means types 0 and 1, and no return-mode command.
-  bool has_imu;
+  std::uint8_t features;
   double horizontal_fov_deg;
   double vertical_fov_deg;
 
+  bool has(Feature feature) const { return (features & feature) != 0; }
   Timing timing() const { return {.firing_q8 = firing_q8(firings_per_s), .lines = lines}; }
 
   static constexpr std::uint32_t firing_q8(std::uint32_t per_s) {
@@ -29,12 +38,13 @@ struct Model {
 inline constexpr std::uint8_t hub_device_type = 0;
 
 /// A Mid-100 is three units that each announce themselves as a Mid-40.
-inline constexpr std::array<Model, 6> models{{{"Mid-40", 1, 100'000, 1, 1, false, 38.4, 38.4},
-                                              {"Mid-100", 1, 100'000, 1, 1, false, 38.4, 38.4},
-                                              {"Tele-15", 2, 240'000, 6, 2, true, 14.5, 16.2},
-                                              {"Horizon", 3, 240'000, 6, 2, true, 81.7, 25.1},
-                                              {"Mid-70", 6, 100'000, 1, 2, false, 70.4, 70.4},
-                                              {"Avia", 7, 240'000, 6, 3, true, 70.4, 77.2}}};
+inline constexpr std::array<Model, 6> models{
+    {{"Mid-40", 1, 100'000, 1, 1, rain_and_fog, 38.4, 38.4},
+     {"Mid-100", 1, 100'000, 1, 1, rain_and_fog, 38.4, 38.4},
+     {"Tele-15", 2, 240'000, 6, 2, imu | fan | sensitivity, 14.5, 16.2},
+     {"Horizon", 3, 240'000, 6, 2, imu | fan, 81.7, 25.1},
+     {"Mid-70", 6, 100'000, 1, 2, 0, 70.4, 70.4},
+     {"Avia", 7, 240'000, 6, 3, imu | sensitivity | scan_pattern, 70.4, 77.2}}};
 
 /// Null if the code is unknown.
 const Model* find_model(std::uint8_t device_type);

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "daemon/livox/gen1_data.hpp"
+
 namespace lidard::gen1 {
 namespace {
 
@@ -27,10 +29,43 @@ bool is_setting(Command command) {
 }  // namespace
 
 Session::Session(const Model* model, const Settings& settings, Ports ports)
-    : model_(model),
-      settings_(settings),
-      ports_(ports),
-      warnings_(requests_for(settings, model).impossible) {}
+    : model_(model), settings_(settings), ports_(ports) {
+  warn_of_the_impossible();
+}
+
+void Session::warn_of_the_impossible() {
+  for (const auto& [key, reason] : requests_for(settings_, model_).impossible) {
+    warnings_.push_back(fmt::format("{} is not as configured: {}", key, reason));
+  }
+}
+
+void Session::change(const Settings& settings, Nanos now) {
+  if (std::exchange(settings_, settings) != settings) {
+    warn_of_the_impossible();
+    if (is_connected()) {
+      enter(State::waking, now);
+    }
+  }
+}
+
+bool Session::answers_without_data() const {
+  return state_ == State::sampling && last_ack_ - std::max(last_data_, sampling_since_) > 1s;
+}
+
+/// The unit takes it as the time of the pulse just past, if it comes 10 to 500 ms after that pulse.
+/// So it is never sent again, and never late.
+void Session::tell_utc(Nanos now, Output& output) {
+  if (!settings_.send_utc || !is_connected() || now < next_utc_) {
+    return;
+  }
+  const Nanos utc = now + utc_offset_;
+  const Nanos into_second = utc % 1s;
+  if (into_second >= 100ms && into_second < 400ms) {
+    output.frames.push_back(
+        {FrameType::request, sequence_++, Command::utc_time, pack(encode_utc(utc - into_second))});
+  }
+  next_utc_ = now - into_second + (into_second < 100ms ? 200ms : 1200ms);
+}
 
 void Session::send(Request request, Nanos when) {
   std::erase_if(pending_,
@@ -44,12 +79,16 @@ bool Session::is_pending(Command command) const {
 }
 
 void Session::enter(State state, Nanos now) {
-  state_ = state;
+  if (std::exchange(state_, state) != state && state == State::sampling) {
+    sampling_since_ = now;
+  }
   state_deadline_ = never;
   if (!is_connected()) {
     pending_.clear();
     work_state_.reset();
     doubt_.reset();
+    status_ = 0;
+    stored_parameters_.clear();
   }
   switch (state) {
     case State::handshaking:
@@ -64,7 +103,9 @@ void Session::enter(State state, Nanos now) {
       break;
     case State::configuring:
       for (Request& request : requests_for(settings_, model_).requests) {
-        send(std::move(request), now);
+        if (request.command != Command::write_parameters || request.payload != stored_parameters_) {
+          send(std::move(request), now);
+        }
       }
       state_deadline_ = now + settings_wait;
       break;
@@ -76,6 +117,9 @@ void Session::enter(State state, Nanos now) {
       break;
     case State::leaving:
       send({Command::sampling, {0}}, now);
+      if (settings_.standby_at_stop) {
+        send({Command::set_mode, pack(WorkState::standby)}, now);
+      }
       state_deadline_ = now + leaving_step;
       break;
     default:
@@ -107,7 +151,11 @@ void Session::received(const ControlFrame& frame, Nanos now) {
   const Request request = match->request;
   pending_.erase(match);
   last_ack_ = now;
-  answered(request, frame.payload, now);
+  if (state_ == State::leaving && request.command != Command::disconnect) {
+    state_deadline_ = pending_.empty() ? now : state_deadline_;
+  } else {
+    answered(request, frame.payload, now);
+  }
 }
 
 void Session::answered(const Request& request, ByteSpan answer, Nanos now) {
@@ -126,16 +174,17 @@ void Session::answered(const Request& request, ByteSpan answer, Nanos now) {
       }
       break;
     case Command::heartbeat:
-      if (accepted && answer.size() >= 2) {
-        follow_work_state(static_cast<WorkState>(answer[1]), now);
+      if (accepted && answer.size() >= 7) {
+        const auto reported = static_cast<WorkState>(answer[1]);
+        // While it starts, that word is its progress instead.
+        status_ = reported == WorkState::initialising ? 0 : load<std::uint32_t>(answer, 3);
+        follow_work_state(reported, now);
       }
       send({Command::heartbeat},
            now + (state_ == State::waking ? waking_heartbeat_interval : heartbeat_interval));
       break;
     case Command::sampling:
-      if (state_ == State::leaving) {
-        state_deadline_ = now;
-      } else if (accepted) {
+      if (accepted) {
         enter(State::sampling, now);
       } else {
         if (!std::exchange(refusal_reported_, true)) {
@@ -150,14 +199,20 @@ void Session::answered(const Request& request, ByteSpan answer, Nanos now) {
     case Command::set_mode:
       break;  // Heartbeats show whether it worked.
     default:
-      if (!accepted) {
-        warnings_.push_back(fmt::format("the unit refused to set {}", request.purpose));
-      }
-      if (state_ == State::configuring && std::ranges::none_of(pending_, [](const Pending& each) {
-            return is_setting(each.request.command);
-          })) {
-        enter(State::starting, now);
-      }
+      setting_answered(request, accepted, now);
+  }
+}
+
+void Session::setting_answered(const Request& request, bool accepted, Nanos now) {
+  if (!accepted) {
+    warnings_.push_back(fmt::format("the unit refused to set {}", request.purpose));
+  } else if (request.command == Command::write_parameters) {
+    stored_parameters_ = request.payload;
+  }
+  if (state_ == State::configuring && std::ranges::none_of(pending_, [](const Pending& each) {
+        return is_setting(each.request.command);
+      })) {
+    enter(State::starting, now);
   }
 }
 
@@ -246,6 +301,7 @@ Session::Output Session::poll(Nanos now) {
     gave_up(request, now);
   }
   Output output{.warnings = std::exchange(warnings_, {})};
+  tell_utc(now, output);
   for (Pending& each : pending_) {
     if (each.due <= now) {
       output.frames.push_back(
@@ -258,7 +314,8 @@ Session::Output Session::poll(Nanos now) {
 }
 
 Nanos Session::next_poll() const {
-  Nanos next = std::min({state_deadline_, lost_at(), doubt_ ? doubt_deadline_ : never});
+  Nanos next = std::min({state_deadline_, lost_at(), doubt_ ? doubt_deadline_ : never,
+                         settings_.send_utc && is_connected() ? next_utc_ : never});
   for (const Pending& each : pending_) {
     next = std::min(next, each.due);
   }

@@ -43,7 +43,11 @@ class Session {
   void announced(Route route, Nanos now);
   void received(const ControlFrame& frame, Nanos now);
   void data_arrived(Nanos when) { last_data_ = when; }
+  void change(const Settings& settings, Nanos now);
   void leave(Nanos now);
+
+  /// The host's UTC minus the time that the other calls get.
+  void set_utc_offset(Nanos offset) { utc_offset_ = offset; }
 
   Output poll(Nanos now);
   Nanos next_poll() const;
@@ -52,6 +56,8 @@ class Session {
   bool is_connected() const { return state_ >= State::waking && state_ <= State::standby; }
   Route route() const { return route_; }
   std::optional<WorkState> work_state() const { return work_state_; }
+  std::uint32_t status() const { return status_; }
+  bool answers_without_data() const;
   const std::string& firmware() const { return firmware_; }
 
  private:
@@ -66,10 +72,13 @@ class Session {
   void enter(State state, Nanos now);
   void send(Request request, Nanos when);
   void answered(const Request& request, ByteSpan answer, Nanos now);
+  void setting_answered(const Request& request, bool accepted, Nanos now);
   void gave_up(const Request& request, Nanos now);
   void follow_work_state(WorkState reported, Nanos now);
   void check_timeouts(Nanos now);
   bool is_pending(Command command) const;
+  void warn_of_the_impossible();
+  void tell_utc(Nanos now, Output& output);
   Nanos lost_at() const;
 
   const Model* model_;
@@ -87,6 +96,11 @@ class Session {
   Nanos doubt_deadline_ = never;
   std::optional<WorkState> work_state_;
   std::string firmware_;
+  std::uint32_t status_ = 0;
+  Nanos sampling_since_{};
+  Nanos utc_offset_{};
+  Nanos next_utc_{};
+  Bytes stored_parameters_;  ///< Written to the unit's flash in this connection.
   bool refusal_reported_ = false;
 };
 

@@ -10,6 +10,13 @@ struct Settings {
   ReturnMode return_mode = ReturnMode::first;
   bool imu = true;
   bool standby = false;
+  bool standby_at_stop = false;
+  bool send_utc = false;  ///< Once a second, for a unit that has a PPS wire.
+  // Without a value, the unit keeps what it has.
+  std::optional<bool> repetitive_scan;
+  std::optional<bool> high_sensitivity;
+  std::optional<bool> rain_and_fog;
+  std::optional<bool> fan;
 
   bool operator==(const Settings&) const = default;
 };
@@ -22,7 +29,8 @@ struct Request {
 
 struct SettingRequests {
   std::vector<Request> requests;
-  std::vector<std::string> impossible;  ///< What was asked for and the model cannot do.
+  /// What was asked for and the model cannot do: the config key, and why.
+  std::vector<std::pair<std::string_view, std::string>> impossible;
 };
 
 /// What to send on each connection. An unknown model gets every command.

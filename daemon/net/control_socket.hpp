@@ -36,8 +36,4 @@ class ControlSocket {
   std::shared_ptr<bool> alive_ = std::make_shared<bool>();  ///< For completions already queued.
 };
 
-/// The sockets at which announcements for a host address arrive; 0.0.0.0 stands for all. Other
-/// programs may share them.
-std::vector<UdpSocket> announcement_sockets(Ipv4 host);
-
 }  // namespace lidard

@@ -26,6 +26,7 @@ DataSocket::DataSocket(const Endpoint& local) {
   socket_.set_option(SOL_SOCKET, SO_RCVBUF, wanted_buffer_bytes);
   socket_.set_option(SOL_SOCKET, SO_TIMESTAMPNS, 1);
   socket_.set_option(SOL_SOCKET, SO_RXQ_OVFL, 1);
+  socket_.set_option(IPPROTO_IP, IP_FREEBIND, 1);  // The address may come later.
   socket_.bind(local);
   socklen_t size = sizeof(buffer_bytes_);
   ::getsockopt(fd(), SOL_SOCKET, SO_RCVBUF, &buffer_bytes_, &size);

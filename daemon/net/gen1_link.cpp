@@ -1,6 +1,6 @@
 #include "daemon/net/gen1_link.hpp"
 
-#include <spdlog/spdlog.h>
+#include <fmt/core.h>
 
 namespace lidard {
 namespace {
@@ -29,12 +29,14 @@ template <class Event>
 void Gen1Link::step(const Event& event) {
   const Nanos now = steady_now();
   const State before = session_.state();
+  const bool was_asleep =
+      session_.work_state().value_or(gen1::WorkState::normal) != gen1::WorkState::normal;
   const bool was_connected = session_.is_connected();
-  if (feed_) {
-    session_.data_arrived(feed_->last_arrival());
-  }
+  session_.data_arrived(plan_.vitals->last_arrival);
+  session_.set_utc_offset(utc_now() - now);
   event(now);
-  if (session_.is_connected() && !was_connected && !attach_feed()) {
+  const bool woke = was_asleep && session_.work_state() == gen1::WorkState::normal;
+  if (((session_.is_connected() && !was_connected) || woke) && !attach_feed()) {
     session_.leave(now);
   }
   const gen1::Session::Output output = session_.poll(now);
@@ -42,7 +44,7 @@ void Gen1Link::step(const Event& event) {
     control_.socket().send(gen1::encode(frame), {session_.route().sensor, gen1::command_port});
   }
   for (const std::string& warning : output.warnings) {
-    spdlog::warn("{}: {}", plan_.name, warning);
+    log(Severity::warning, {plan_.name, plan_.unit.serial}, warning);
   }
   timer_.set(session_.next_poll());
   log_change(before);
@@ -56,15 +58,15 @@ Gen1Link::Gen1Link(boost::asio::io_context& io, Receiver& receiver, Plan plan)
     : receiver_(receiver),
       plan_(std::move(plan)),
       model_(gen1::find_model(plan_.unit.device_type)),
-      inlet_(std::make_shared<Inlet>(Inlet{DataSocket({plan_.bind_address}),
-                                           DataSocket({plan_.bind_address}),
-                                           Senders(plan_.counters)})),
-      control_(io, UdpSocket({plan_.bind_address}), plan_.counters,
+      inlet_(
+          std::make_shared<Inlet>(Inlet{DataSocket({plan_.bind_address}),
+                                        DataSocket({plan_.bind_address}), Senders(plan_.vitals)})),
+      control_(io, UdpSocket({plan_.bind_address}), plan_.vitals,
                [this](Ipv4 sender, const gen1::ControlFrame& frame) {
                  if (sender == session_.route().sensor) {
                    step([&](Nanos now) { session_.received(frame, now); });
                  } else {
-                   plan_.counters->add(Count::stranger);
+                   plan_.vitals->add(Count::stranger);
                  }
                }),
       ports_{inlet_->data.port(), control_.socket().local().port, inlet_->imu_port()},
@@ -81,56 +83,90 @@ void Gen1Link::leave() {
   step([&](Nanos now) { session_.leave(now); });
 }
 
+void Gen1Link::change(const gen1::Settings& settings) {
+  step([&](Nanos now) { session_.change(settings, now); });
+}
+
 bool Gen1Link::attach_feed() {
-  const bool first = !feed_;
-  if (first) {
-    feed_ = plan_.make_feed();
-  }
-  if (!feed_) {
+  const Ipv4 sensor = session_.route().sensor;
+  const std::shared_ptr<SensorFeed> feed = plan_.get_feed(sensor);
+  if (!feed) {
     return false;
   }
-  receiver_.post([inlet = inlet_, feed = feed_, sensor = session_.route().sensor, model = model_] {
+  receiver_.post([inlet = inlet_, feed, sensor, model = model_] {
     feed->finish();  // Sampling had stopped, so what is missing since then was never sent.
     feed->set_model(model);
     inlet->senders.set_only(sensor, feed);
   });
-  if (first) {
+  if (!std::exchange(has_connected_, true)) {
     receiver_.add(inlet_);
   }
   return true;
 }
 
+LinkReport Gen1Link::report() const {
+  SensorState state = SensorState::waiting;
+  switch (session_.state()) {
+    case State::handshaking:
+    case State::configuring:
+    case State::starting:
+      state = SensorState::connecting;
+      break;
+    case State::waking:
+      state = session_.work_state() == gen1::WorkState::error ? SensorState::error
+                                                              : SensorState::waking;
+      break;
+    case State::sampling:
+      state = SensorState::silent;
+      break;
+    case State::standby:
+      state = SensorState::standby;
+      break;
+    default:
+      break;
+  }
+  return {state, session_.firmware(), ports_.data, session_.status(),
+          session_.answers_without_data()};
+}
+
 void Gen1Link::log_change(State before) {
   const State state = session_.state();
-  const std::string& name = plan_.name;
-  const std::string address = to_string(session_.route().sensor);
   const auto work_state = state == State::waking ? session_.work_state() : std::nullopt;
-  if (std::exchange(logged_work_state_, work_state) != work_state && work_state) {
-    spdlog::info("{}: the unit {}", name, describe(*work_state));
+  const auto say = [&](Severity severity, const std::string& message) {
+    log(severity, {plan_.name, plan_.unit.serial}, message);
+  };
+  // On entering this state the session still holds the work state from before.
+  if (state == before && std::exchange(logged_work_state_, work_state) != work_state &&
+      work_state) {
+    say(work_state >= gen1::WorkState::error ? Severity::error : Severity::info,
+        fmt::format("the unit {}", describe(*work_state)));
   }
   if (state == before) {
     return;
   }
+  const std::string address = to_string(session_.route().sensor);
   if (before == State::handshaking && session_.is_connected()) {
     unanswered_logged_ = false;
-    spdlog::info("{}: connected to {} {} at {}", name, model_ ? model_->name : "unit",
-                 plan_.unit.serial, address);
+    sampling_logged_ = false;
+    say(Severity::info, fmt::format("connected to {} {} at {}", model_ ? model_->name : "unit",
+                                    plan_.unit.serial, address));
   } else if (before == State::handshaking && state == State::searching) {
     if (!std::exchange(unanswered_logged_, true)) {
-      spdlog::warn(
-          "{}: {} does not accept the handshake; a firewall may drop UDP from it, or "
-          "another host may have it",
-          name, address);
+      say(Severity::warning,
+          address +
+              " does not accept the handshake; a firewall may drop UDP from it, or "
+              "another host may have it");
     }
   } else if (state == State::searching) {
-    spdlog::warn("{}: lost {}; check its cable and power; waiting for it to return", name, address);
+    say(Severity::warning,
+        "lost " + address + "; check its cable and power; waiting for it to return");
   } else if (state == State::handshaking && before != State::searching) {
-    spdlog::warn("{}: the unit has restarted or dropped us; connecting again", name);
-  } else if (state == State::sampling) {
-    spdlog::info("{}: sampling to UDP port {}; firmware {}", name, ports_.data,
-                 session_.firmware().empty() ? "unknown" : session_.firmware());
+    say(Severity::warning, "the unit has restarted or dropped us; connecting again");
+  } else if (state == State::sampling && !std::exchange(sampling_logged_, true)) {
+    say(Severity::info, fmt::format("sampling to UDP port {}; firmware {}", ports_.data,
+                                    session_.firmware().empty() ? "unknown" : session_.firmware()));
   } else if (state == State::standby) {
-    spdlog::info("{}: in standby, as configured", name);
+    say(Severity::info, "in standby, as configured");
   }
 }
 

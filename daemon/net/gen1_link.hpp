@@ -1,5 +1,6 @@
 #pragma once
 
+#include "daemon/health/health.hpp"
 #include "daemon/livox/gen1_session.hpp"
 #include "daemon/net/control_socket.hpp"
 #include "daemon/net/receiver.hpp"
@@ -15,9 +16,9 @@ class Gen1Link {
     gen1::Announcement unit;
     gen1::Settings settings;
     Ipv4 bind_address;
-    std::shared_ptr<Counters> counters;
-    /// Called at the first accepted handshake. Null ends the link.
-    std::function<std::shared_ptr<SensorFeed>()> make_feed;
+    std::shared_ptr<Vitals> vitals;
+    /// Called whenever the unit connects or wakes. Null ends the link.
+    std::function<std::shared_ptr<SensorFeed>(Ipv4)> get_feed;
     /// Called when the session becomes searching or closed. Must not destroy the link.
     std::function<void()> at_rest;
   };
@@ -28,11 +29,14 @@ class Gen1Link {
   ~Gen1Link();
 
   void announced(gen1::Session::Route route);
+  void change(const gen1::Settings& settings);
   void leave();
 
+  LinkReport report() const;
   const gen1::Session& session() const { return session_; }
   const gen1::Announcement& unit() const { return plan_.unit; }
-  bool has_connected() const { return feed_ != nullptr; }
+  const std::shared_ptr<Vitals>& vitals() const { return plan_.vitals; }
+  bool has_connected() const { return has_connected_; }
 
  private:
   template <class Event>
@@ -48,7 +52,8 @@ class Gen1Link {
   gen1::Session::Ports ports_;
   gen1::Session session_;
   Timer timer_;
-  std::shared_ptr<SensorFeed> feed_;
+  bool has_connected_ = false;
+  bool sampling_logged_ = false;
   std::optional<gen1::WorkState> logged_work_state_;
   bool unanswered_logged_ = false;
 };

@@ -54,6 +54,23 @@ std::optional<Ipv4> host_address_for(Ipv4 sensor, Ipv4 only,
   return best;
 }
 
+std::string explain_unreachable(Ipv4 only, const std::vector<InterfaceAddress>& addresses) {
+  return fmt::format(
+      "{}; this machine has {}",
+      only.is_any() ? "give this machine an address in its subnet"
+                    : "only " + to_string(only) + " may be used, and that is in no subnet with it",
+      to_string(addresses));
+}
+
+std::optional<std::string> explain_missing(Ipv4 wanted,
+                                           const std::vector<InterfaceAddress>& addresses) {
+  if (wanted.is_any() || host_address_for(wanted, wanted, addresses)) {
+    return std::nullopt;
+  }
+  return fmt::format("{} is not an address of this machine, which has {}", to_string(wanted),
+                     to_string(addresses));
+}
+
 std::string to_string(const std::vector<InterfaceAddress>& addresses) {
   std::string text;
   for (const InterfaceAddress& each : addresses) {

@@ -12,7 +12,15 @@ constexpr Nanos max_drain_interval = 40ms;
 constexpr Nanos imu_period = 5ms;
 constexpr Nanos idle_after = 50ms;
 
-Arrival both_clocks() { return {steady_now(), utc_now()}; }
+/// Being preempted between the two readings would look like a step of UTC.
+Arrival both_clocks() {
+  for (;;) {
+    const Arrival now{steady_now(), utc_now()};
+    if (steady_now() - now.steady < 50us) {
+      return now;
+    }
+  }
+}
 
 }  // namespace
 
@@ -69,6 +77,9 @@ void Receiver::run_tasks() {
   }
   for (const auto& task : tasks) {
     task();
+  }
+  for (Served& served : served_) {
+    served.demand.at = 0ns;
   }
 }
 

@@ -32,7 +32,7 @@ class Receiver {
   /// Finishes its feeds, too.
   void remove(std::shared_ptr<Inlet> inlet);
 
-  /// Runs `task` on the receive thread, before its next drain.
+  /// Runs `task` on the receive thread, which then drains every inlet.
   void post(std::function<void()> task);
 
  private:

@@ -2,6 +2,8 @@
 
 #include <sys/socket.h>
 
+#include "daemon/livox/gen1_control.hpp"
+
 namespace lidard {
 namespace {
 
@@ -71,6 +73,24 @@ std::optional<UdpSocket::Received> UdpSocket::receive() const {
     return std::nullopt;
   }
   return Received{to_endpoint(address), Bytes(buffer.begin(), buffer.begin() + length)};
+}
+
+std::vector<UdpSocket> announcement_sockets(Ipv4 host) {
+  // Only a socket on the wildcard address, or on the broadcast address itself, gets broadcasts.
+  // A daemon that is kept to loopback takes the second way, and so hears no real network.
+  const std::vector<Ipv4> addresses =
+      host.is_loopback() ? std::vector{host, Ipv4{{127, 255, 255, 255}}, Ipv4{{255, 255, 255, 255}}}
+                         : std::vector{Ipv4{}};
+  std::vector<UdpSocket> sockets;
+  for (const Ipv4 address : addresses) {
+    const UdpSocket& socket = sockets.emplace_back();
+    socket.set_option(SOL_SOCKET, SO_REUSEADDR, 1);
+    if (host.is_loopback()) {
+      socket.set_device("lo");
+    }
+    socket.bind({address, gen1::announcement_port});
+  }
+  return sockets;
 }
 
 }  // namespace lidard

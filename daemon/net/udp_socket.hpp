@@ -39,4 +39,8 @@ class UdpSocket {
 
 Ipv4 address_of(const sockaddr_in& socket_address);
 
+/// The sockets at which announcements for a host address arrive; 0.0.0.0 stands for all. Other
+/// programs may share them.
+std::vector<UdpSocket> announcement_sockets(Ipv4 host);
+
 }  // namespace lidard

@@ -1,7 +1,6 @@
 #include "daemon/pipeline/compute.hpp"
 
 #include <pthread.h>
-#include <spdlog/spdlog.h>
 
 namespace lidard {
 
@@ -43,14 +42,21 @@ void Compute::run() {
     std::packaged_task<void()> task = std::move(tasks_.front());
     tasks_.pop_front();
     lock.unlock();
+    busy_since_ = steady_now();
     task();
+    busy_since_ = never;
   }
 }
 
 void Compute::give_up_on_device(const std::exception& error) {
   failed_ = true;
-  spdlog::error("device {} failed: {}; frames are computed on the host until the next start",
-                first_->name(), error.what());
+  const std::lock_guard lock(mutex_);
+  failure_ = error.what();
+}
+
+std::string Compute::failure() const {
+  const std::lock_guard lock(mutex_);
+  return failure_;
 }
 
 }  // namespace lidard

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <future>
@@ -31,13 +32,20 @@ class Compute {
   Device& device() { return failed_ ? *host_ : *first_; }
   void give_up_on_device(const std::exception& error);
 
+  /// Both for any thread: why the first device was given up, or empty; and when the running task
+  /// began, or `never`.
+  std::string failure() const;
+  Nanos busy_since() const { return busy_since_; }
+
  private:
   void run();
 
   std::unique_ptr<Device> first_;
   std::unique_ptr<Device> host_ = make_host_device();
   bool failed_ = false;
-  std::mutex mutex_;
+  std::string failure_;
+  std::atomic<Nanos> busy_since_{never};
+  mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<std::packaged_task<void()>> tasks_;
   bool stopping_ = false;

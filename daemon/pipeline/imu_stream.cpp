@@ -27,6 +27,10 @@ void write_turned(const Pose::Axes& axes, const std::array<float, 3>& v, float s
 ImuStream::ImuStream(RingSpec spec, const Pose& pose)
     : axes_(pose.axes()), ring_(imu_ring(std::move(spec), outline_)) {}
 
+std::size_t ImuStream::ring_bytes() {
+  return imu_ring({}, plan_frame(imu_sections, 1)).segment_bytes();
+}
+
 void ImuStream::publish(const lidard_frame_header& header, const gen1::ImuSample& sample) {
   std::byte* frame = ring_.begin().data();
   write_turned(axes_, sample.gyro_rad_s, 1, frame + outline_.table[0].offset);

@@ -12,6 +12,9 @@ class ImuStream {
   /// Needs only the names and the order in `spec`.
   ImuStream(RingSpec spec, const Pose& pose);
 
+  static std::size_t ring_bytes();
+  bool has_its_name() const { return ring_.has_its_name(); }
+
   void publish(const lidard_frame_header& header, const gen1::ImuSample& sample);
 
  private:

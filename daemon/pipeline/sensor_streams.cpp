@@ -5,6 +5,10 @@ namespace {
 
 constexpr int max_frames_waiting = 4;
 
+bool wants_imu(const StreamPlan& plan) {
+  return plan.imu && (!plan.model || plan.model->has(gen1::imu));
+}
+
 RingSpec point_ring(const StreamPlan& plan, FrameLimits limits) {
   const auto readable = std::max<std::int64_t>(8, 800ms / plan.rules.period);
   return {.instance = plan.instance,
@@ -42,19 +46,27 @@ void SensorStreams::on_device(const Work& work) {
 }
 
 SensorStreams::SensorStreams(const StreamPlan& plan, Compute& compute,
-                             std::shared_ptr<Counters> counters)
+                             std::shared_ptr<Vitals> vitals)
     : plan_(plan),
       limits_(frame_limits(plan.model, plan.rules.period)),
       compute_(compute),
-      counters_(std::move(counters)),
+      vitals_(std::move(vitals)),
       pool_(plan.rules.max_open_frames() + (compute.has_thread() ? max_frames_waiting : 0),
             limits_),
       ring_(point_ring(plan, limits_)) {
-  if (plan.imu && (!plan.model || plan.model->has_imu)) {
+  if (wants_imu(plan)) {
     imu_.emplace(RingSpec{plan.instance, plan.name + ".imu", {}, 2 * plan.order + 1}, plan.pose);
   }
+}
+
+std::size_t SensorStreams::ring_bytes(const StreamPlan& plan) {
+  return point_ring(plan, frame_limits(plan.model, plan.rules.period)).segment_bytes() +
+         (wants_imu(plan) ? ImuStream::ring_bytes() : 0);
+}
+
+void SensorStreams::prepare_device() {
   if (compute_.has_thread()) {
-    compute_.submit(std::packaged_task<void()>([this] {
+    compute_.submit(std::packaged_task<void()>([this, self = shared_from_this()] {
       on_device([&](Pipeline& pipeline) {
         for (const Batch& batch : pool_.batches()) {
           pipeline.prepare(batch.memory());
@@ -75,8 +87,9 @@ void SensorStreams::progress(Batch& batch, bool about_to_close) {
       on_device([&](Pipeline& pipeline) { pipeline.start(batch, ring_.begin()); });
     }
   } else if (about_to_close && waiting_ == 0 && !std::exchange(warmed_, true)) {
-    compute_.submit(std::packaged_task<void()>(
-        [this] { on_device([](Pipeline& pipeline) { pipeline.warm_up(); }); }));
+    compute_.submit(std::packaged_task<void()>([this, self = shared_from_this()] {
+      on_device([](Pipeline& pipeline) { pipeline.warm_up(); });
+    }));
   }
 }
 
@@ -96,38 +109,36 @@ void SensorStreams::frame(BatchPool::Handle batch) {
   if (waiting_ == max_frames_waiting) {
     dropped_ = header;
     ++dropped_.dropped_frames;
-    counters_->add(Count::dropped_frames);
+    vitals_->add(Count::dropped_frames);
     return;
   }
   dropped_ = {};
   ++waiting_;
-  compute_.submit(std::packaged_task<void()>([this, held = std::move(batch)]() mutable {
-    publish(*held);
-    held.reset();
-    --waiting_;
-  }));
+  compute_.submit(std::packaged_task<void()>(
+      [this, self = shared_from_this(), held = std::move(batch)]() mutable {
+        publish(*held);
+        held.reset();
+        --waiting_;
+      }));
 }
 
 void SensorStreams::publish(const Batch& batch) {
   on_device([&](Pipeline& pipeline) {
     Outline outline = pipeline.finish(batch, ring_.begin());
     ring_.publish(outline);
-    counters_->add(Count::frames);
-    counters_->add(Count::points, outline.header.points);
-    const std::lock_guard lock(times_mutex_);
-    times_ = pipeline.stage_times();
+    vitals_->add(Count::frames);
+    vitals_->add(Count::points, outline.header.points);
+    vitals_->add(Count::returns, batch.returns());
+    vitals_->point_latencies.add(utc_now() - Nanos(batch.header.received_host_ns));
+    vitals_->stage_times.set(pipeline.stage_times());
   });
 }
 
 void SensorStreams::imu(const lidard_frame_header& header, const gen1::ImuSample& sample) {
   if (imu_) {
     imu_->publish(header, sample);
+    vitals_->imu_latencies.add(utc_now() - Nanos(header.received_host_ns));
   }
-}
-
-StageTimes SensorStreams::stage_times() const {
-  const std::lock_guard lock(times_mutex_);
-  return times_;
 }
 
 }  // namespace lidard

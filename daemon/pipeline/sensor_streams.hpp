@@ -20,11 +20,16 @@ struct StreamPlan {
 
 FrameLimits frame_limits(const gen1::Model* model, Nanos period);
 
-/// A sensor's two rings, and the work between its feed and them. Drain `compute` before
-/// destroying this.
-class SensorStreams final : public FeedOutput {
+/// A sensor's two rings, and the work between its feed and them. It must be owned by a shared_ptr,
+/// which its tasks on `compute` share.
+class SensorStreams final : public FeedOutput, public std::enable_shared_from_this<SensorStreams> {
  public:
-  SensorStreams(const StreamPlan& plan, Compute& compute, std::shared_ptr<Counters> counters);
+  SensorStreams(const StreamPlan& plan, Compute& compute, std::shared_ptr<Vitals> vitals);
+
+  static std::size_t ring_bytes(const StreamPlan& plan);
+
+  /// Pins memory for the device now, so that the first frames need not.
+  void prepare_device();
 
   BatchPool& pool() override { return pool_; }
   void frame(BatchPool::Handle batch) override;
@@ -33,7 +38,8 @@ class SensorStreams final : public FeedOutput {
   Nanos notice() const override;
 
   /// For any thread.
-  StageTimes stage_times() const;
+  bool has_imu() const { return imu_.has_value(); }
+  bool have_their_names() const { return ring_.has_its_name() && (!imu_ || imu_->has_its_name()); }
 
  private:
   template <class Work>
@@ -43,7 +49,7 @@ class SensorStreams final : public FeedOutput {
   StreamPlan plan_;
   FrameLimits limits_;
   Compute& compute_;
-  std::shared_ptr<Counters> counters_;
+  std::shared_ptr<Vitals> vitals_;
   BatchPool pool_;
   RingWriter ring_;
   std::optional<ImuStream> imu_;
@@ -57,8 +63,6 @@ class SensorStreams final : public FeedOutput {
   lidard_frame_header dropped_{};  ///< What the frames since the last submitted one had to report.
 
   std::atomic<int> waiting_ = 0;
-  mutable std::mutex times_mutex_;
-  StageTimes times_;
 };
 
 }  // namespace lidard

@@ -24,16 +24,6 @@ std::string sensor_name(const std::string& text) {
   return text;
 }
 
-std::string full_serial(const std::string& text) {
-  const std::optional<std::string> serial = gen1::normalise_serial(text);
-  if (!serial || serial->size() < 14) {
-    throw std::invalid_argument(
-        quote(text) + " is not a serial: give the 14 letters and digits on the unit's label, " +
-        "and for a Mid-100 add the head's digit, 1 to 3");
-  }
-  return serial->size() == 14 ? *serial + '1' : *serial;
-}
-
 std::string device_wish(const std::string& text) {
   if (text.empty()) {
     throw std::invalid_argument("use auto, gpu, opencl, host or part of a device's name");
@@ -47,6 +37,27 @@ Pose read_pose(const TomlTable& table) {
   return {metres("x"), metres("y"), metres("z"), degrees("roll"), degrees("pitch"), degrees("yaw")};
 }
 
+bool is_repetitive(const std::string& pattern) {
+  if (pattern != "repetitive" && pattern != "non-repetitive") {
+    throw std::invalid_argument(R"(use "non-repetitive" or "repetitive")");
+  }
+  return pattern == "repetitive";
+}
+
+gen1::Settings read_settings(const TomlTable& table) {
+  const gen1::Settings usual;
+  return {
+      .return_mode = table.text("return_mode", gen1::return_mode_named).value_or(usual.return_mode),
+      .imu = table.boolean("imu").value_or(usual.imu),
+      .standby = table.boolean("standby").value_or(usual.standby),
+      .standby_at_stop = table.boolean("standby_at_stop").value_or(usual.standby_at_stop),
+      .send_utc = table.boolean("send_utc").value_or(usual.send_utc),
+      .repetitive_scan = table.text("scan_pattern", is_repetitive),
+      .high_sensitivity = table.boolean("high_sensitivity"),
+      .rain_and_fog = table.boolean("rain_and_fog"),
+      .fan = table.boolean("fan")};
+}
+
 SensorConfig read_sensor(const TomlTable& table) {
   SensorConfig sensor;
   sensor.serial = table.text("serial", full_serial).value_or("");
@@ -58,14 +69,9 @@ SensorConfig read_sensor(const TomlTable& table) {
       table.text("model", [](const std::string& name) { return &gen1::model_named(name); })
           .value_or(nullptr);
 
-  gen1::Settings& settings = sensor.settings;
-  settings.return_mode =
-      table.text("return_mode", gen1::return_mode_named).value_or(settings.return_mode);
-  settings.imu = table.boolean("imu").value_or(settings.imu);
-  settings.standby = table.boolean("standby").value_or(settings.standby);
-  if (sensor.model && gen1::returns_of(settings.return_mode) > sensor.model->max_returns) {
-    table.fail("return_mode", fmt::format("a {} gives {} return(s) at most", sensor.model->name,
-                                          sensor.model->max_returns));
+  sensor.settings = read_settings(table);
+  for (const auto& [key, reason] : gen1::requests_for(sensor.settings, sensor.model).impossible) {
+    table.fail(key, reason);
   }
   if (const auto pose = table.table("pose", {"x", "y", "z", "roll", "pitch", "yaw"})) {
     sensor.pose = read_pose(*pose);
@@ -86,8 +92,10 @@ void check_distinct(const TomlTable& table, const SensorConfig& sensor, const Se
 }
 
 std::vector<SensorConfig> read_sensors(const TomlTable& root) {
-  const std::vector<TomlTable> tables = root.tables(
-      "sensor", {"name", "serial", "address", "model", "return_mode", "imu", "standby", "pose"});
+  const std::vector<TomlTable> tables =
+      root.tables("sensor", {"name", "serial", "address", "model", "return_mode", "imu", "standby",
+                             "standby_at_stop", "send_utc", "scan_pattern", "high_sensitivity",
+                             "rain_and_fog", "fan", "pose"});
   if (tables.size() > max_sensors) {
     root.fail("sensor",
               fmt::format("there are {}, and the limit is {}", tables.size(), max_sensors));
@@ -107,6 +115,16 @@ std::vector<SensorConfig> read_sensors(const TomlTable& root) {
 }
 
 }  // namespace
+
+std::string full_serial(const std::string& text) {
+  const std::optional<std::string> serial = gen1::normalise_serial(text);
+  if (!serial || serial->size() < 14) {
+    throw std::invalid_argument(
+        quote(text) + " is not a serial: give the 14 letters and digits on the unit's label, " +
+        "and for a Mid-100 add the head's digit, 1 to 3");
+  }
+  return serial->size() == 14 ? *serial + '1' : *serial;
+}
 
 Config parse_config(std::string_view text, const std::string& path) {
   const toml::table document = parse_toml(text, path);

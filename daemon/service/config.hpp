@@ -34,6 +34,9 @@ struct Config {
 Config load_config(const std::string& path);
 Config parse_config(std::string_view text, const std::string& path);
 
+/// The 15-character code for what a user gave. Throws std::invalid_argument.
+std::string full_serial(const std::string& text);
+
 /// Data that we do not ask for has no serial. Throws std::invalid_argument if the config needs one.
 void require_known_addresses(const Config& config);
 

@@ -6,105 +6,100 @@
 #include <boost/asio/post.hpp>
 
 #include "client_lib/cli/stop_signal.hpp"
-#include "daemon/service/devices.hpp"
-#include "daemon/service/gen1_fleet.hpp"
-#include "shm_protocol/instance_lock.hpp"
-#include "shm_protocol/names.hpp"
+#include "daemon/service/service.hpp"
 
 namespace lidard {
 namespace {
 
-constexpr Nanos report_interval = 10s;
-
-/// Where the data comes from. It is opened before the device, which can take seconds, so that a
-/// mistake shows at once and a listener's first datagrams wait in its socket.
-struct Source {
-  explicit Source(const DaemonPlan& plan) {
-    if (plan.replay) {
-      capture = std::make_unique<CaptureReader>(plan.replay->path);
-    } else if (plan.config.listen) {
-      socket.emplace(*plan.config.listen);
-    } else {
-      claims = claim_sensors(plan.config);
-    }
-  }
-
-  std::unique_ptr<CaptureReader> capture;
-  std::optional<DataSocket> socket;
-  std::vector<Descriptor> claims;
-};
-
-/// The control thread's part of the daemon. Members stop in reverse order: sources, then rings,
-/// then the device.
+/// The process's life: a Service, replaced when a reload changes what all its streams rest on.
 class Daemon {
  public:
-  Daemon(const DaemonPlan& plan, Source& source, boost::asio::io_context& io)
-      : io_(io),
-        compute_(open_device(plan.config.device)),
-        sensors_(plan.instance, plan.config, compute_, plan.replay.has_value()),
-        reporter_(io, [this] { report(); }) {
-    if (plan.replay) {
-      spdlog::info("replaying {}", quote(plan.replay->path));
-      replay_.emplace(*plan.replay, std::move(source.capture), sensors_.make_senders(),
-                      [this](std::exception_ptr error) {
-                        boost::asio::post(io_, [this, error = std::move(error)] { end(error); });
-                      });
-    } else if (source.socket && plan.config.listen) {
-      spdlog::info("listening on {}", to_string(*plan.config.listen));
-      receiver_.add(std::make_shared<Inlet>(
-          Inlet{std::move(*source.socket), std::nullopt, sensors_.make_senders()}));
-    } else {
-      fleet_.emplace(io, receiver_, sensors_, plan.config.address);
-      spdlog::info("waiting for sensors to announce themselves");
+  Daemon(const DaemonPlan& plan, const Premises& premises, const Config& config)
+      : plan_(plan), premises_(premises), service_(std::make_unique<Service>(premises, config)) {}
+
+  void run() {
+    ::sd_notify(0, "READY=1");
+    premises_.io.run();
+    while (next_config_) {
+      start_anew(*std::exchange(next_config_, std::nullopt));
+      premises_.io.restart();
+      premises_.io.run();
     }
-    report();
   }
 
   void stop() {
     ::sd_notify(0, "STOPPING=1");
-    if (fleet_) {
-      fleet_->leave([this] { io_.stop(); });
-    } else {
-      io_.stop();
+    stopping_ = true;
+    next_config_.reset();
+    service_->stop();
+  }
+
+  void reload() {
+    if (stopping_) {
+      return;
+    }
+    try {
+      Config config = plan_.read_config();
+      if (!next_config_ && service_->can_apply(config)) {
+        service_->apply(config);
+        service_->set_reload_problem(std::nullopt);
+        spdlog::info("reloaded the config");
+      } else {
+        spdlog::info("reloading: a top-level key has changed, so all streams start anew");
+        next_config_ = std::move(config);
+        service_->stop();
+      }
+    } catch (const std::exception& error) {
+      refuse(error);
     }
   }
 
  private:
-  void report() {
-    sensors_.log_faults();
-    reporter_.set(steady_now() + report_interval);
-  }
-
-  void end(const std::exception_ptr& error) {
-    if (error) {
-      std::rethrow_exception(error);
+  void start_anew(const Config& config) {
+    const Config previous = service_->config();
+    service_.reset();
+    ::sd_notify(0, "WATCHDOG=1");
+    try {
+      service_ = std::make_unique<Service>(premises_, config);
+      spdlog::info("reloaded the config");
+    } catch (const std::runtime_error& error) {
+      service_ = std::make_unique<Service>(premises_, previous);
+      refuse(error);
     }
-    stop();
   }
 
-  boost::asio::io_context& io_;
-  Compute compute_;
-  Sensors sensors_;
-  Timer reporter_;
-  Receiver receiver_;
-  std::optional<Gen1Fleet> fleet_;
-  std::optional<Replay> replay_;
+  void refuse(const std::exception& error) {
+    const std::string text =
+        std::string("the new config is refused, and the old one stays in use: ") + error.what();
+    log(Severity::error, {}, text);
+    service_->set_reload_problem(Problem{"reload refused", Severity::warning, text});
+  }
+
+  const DaemonPlan& plan_;
+  const Premises& premises_;
+  std::unique_ptr<Service> service_;
+  std::optional<Config> next_config_;
+  bool stopping_ = false;
 };
 
 }  // namespace
 
 void run_daemon(const DaemonPlan& plan) {
   boost::asio::io_context io(1);
-  StopSignal stop(0);
-  const InstanceLock lock(plan.instance);
-  Source source(plan);
+  std::optional<InstanceLock> held;  // Outlives the thread of `stop`, which uses it.
+  StopSignal stop(0, StopSignal::Hangup::reloads);
+  const Config config = plan.read_config();
+  InstanceLock& lock = held.emplace(plan.instance);
+  stop.on_forced_exit([&lock] { lock.remove_everything(); });
   for (const std::string& foreign : lock.remove_leftovers()) {
     spdlog::warn("removed {}, which was in the place of one of our segments", foreign);
   }
-  Daemon daemon(plan, source, io);
+  HangMarker hang_marker(::secure_getenv("RUNTIME_DIRECTORY"));
+  const Premises premises{io, lock, hang_marker, plan.instance, plan.replay};
+  Daemon daemon(plan, premises, config);
+  stop.on_reload([&] { boost::asio::post(io, [&] { daemon.reload(); }); });
   stop.on_request([&] { boost::asio::post(io, [&] { daemon.stop(); }); });
-  ::sd_notify(0, "READY=1");
-  io.run();
+  daemon.run();
 }
 
 }  // namespace lidard

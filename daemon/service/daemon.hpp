@@ -7,7 +7,7 @@ namespace lidard {
 
 struct DaemonPlan {
   std::string instance;
-  Config config;
+  std::function<Config()> read_config;  ///< Called at the start and at each SIGHUP.
   std::optional<ReplayPlan> replay;
 };
 

@@ -1,8 +1,7 @@
 #include "daemon/service/gen1_fleet.hpp"
 
-#include <spdlog/spdlog.h>
+#include <fmt/core.h>
 
-#include "daemon/net/claim.hpp"
 #include "daemon/net/interfaces.hpp"
 
 namespace lidard {
@@ -10,108 +9,67 @@ namespace {
 
 using State = gen1::Session::State;
 
-constexpr std::size_t max_distinct_warnings = 256;
 constexpr Nanos refusal_time = 30s;
+constexpr Nanos unheard_after = 3s;
 
 }  // namespace
 
-std::vector<Descriptor> claim_sensors(const Config& config) {
-  std::vector<std::string> wanted;
-  for (const SensorConfig& sensor : config.sensors) {
-    if (!sensor.serial.empty()) {
-      wanted.push_back("sensor " + sensor.serial);
-    } else if (sensor.address) {
-      wanted.push_back("the sensor at " + to_string(*sensor.address));
-    }
-  }
-  if (wanted.empty()) {
-    wanted.emplace_back("any sensor that announces itself");
-  }
-  std::vector<Descriptor> claims;
-  for (const std::string& what : wanted) {
-    std::optional<Descriptor> held = claim(to_string(config.address) + '/' + what);
-    if (!held) {
-      throw std::runtime_error("another lidard already takes " + what +
-                               ": stop it, or list different sensors in each config");
-    }
-    claims.push_back(std::move(*held));
-  }
-  return claims;
-}
-
-Gen1Fleet::Gen1Fleet(boost::asio::io_context& io, Receiver& receiver, Sensors& sensors, Ipv4 host)
-    : io_(io), receiver_(receiver), sensors_(sensors), host_(host), sweeper_(io, [this] {
-        sweep();
-      }) {
+Gen1Fleet::Gen1Fleet(boost::asio::io_context& io, Receiver& receiver, Sensors& sensors,
+                     SensorClaims& claims, Ipv4 host)
+    : io_(io),
+      receiver_(receiver),
+      sensors_(sensors),
+      claims_(claims),
+      host_(host),
+      sweeper_(io, [this] { sweep(); }) {
   for (UdpSocket& socket : announcement_sockets(host)) {
-    listeners_.emplace_back(io, std::move(socket), sensors.unowned(),
-                            [this](Ipv4 sender, const gen1::ControlFrame& frame) {
-                              const auto unit = gen1::parse_announcement(frame);
-                              if (!unit) {
-                                sensors_.unowned()->add(Count::bad_control);
-                                return;
-                              }
-                              try {
-                                announced(sender, *unit);
-                              } catch (const std::runtime_error& error) {
-                                warn_once(error.what());
-                              }
-                            });
+    listeners_.emplace_back(
+        io, std::move(socket), sensors.unowned(),
+        [this](Ipv4 sender, const gen1::ControlFrame& frame) { heard(sender, frame); });
   }
 }
 
-void Gen1Fleet::warn_once(const std::string& message) {
-  if (warned_.size() < max_distinct_warnings && warned_.insert(message).second) {
-    spdlog::warn("{}", message);
+void Gen1Fleet::heard(Ipv4 sender, const gen1::ControlFrame& frame) {
+  const std::optional<gen1::Announcement> unit = gen1::parse_announcement(frame);
+  if (!unit) {
+    sensors_.unowned()->add(Count::bad_control);
+    return;
+  }
+  try {
+    announced(sender, *unit);
+    ignored_.erase(unit->serial);
+  } catch (const std::runtime_error& reason) {
+    if (ignored_.size() < max_sensors || ignored_.contains(unit->serial)) {
+      ignored_[unit->serial] = {
+          fmt::format("ignoring {} at {}: {}", unit->serial, to_string(sender), reason.what()),
+          steady_now()};
+    }
   }
 }
 
+/// Throws the reason if the unit is to be ignored.
 void Gen1Fleet::announced(Ipv4 address, const gen1::Announcement& unit) {
-  const auto ignore = [&](const std::string& reason) {
-    warn_once(fmt::format("ignoring {} at {}: {}", unit.serial, to_string(address), reason));
-  };
   const std::optional<SensorConfig> sensor = sensors_.identify(unit.serial, address);
   if (!sensor) {
-    ignore("it is not in the config");
-    return;
+    throw std::runtime_error("it is not in the config");
   }
   if (unit.device_type == gen1::hub_device_type) {
-    ignore("it is a Hub, which lidard does not drive");
-    return;
+    throw std::runtime_error("it is a Hub, which lidard does not drive");
   }
   const std::vector<InterfaceAddress> addresses = interface_addresses();
   const std::optional<Ipv4> host = host_address_for(address, host_, addresses);
   if (!host) {
-    ignore(fmt::format("{} in its subnet; this machine has {}",
-                       host_.is_any() ? "give this machine an address"
-                                      : to_string(host_) + " is not an address of this machine",
-                       to_string(addresses)));
-    return;
+    throw std::runtime_error(explain_unreachable(host_, addresses));
   }
-  Member* member = join(*sensor, address, unit);
-  if (member == nullptr) {
-    return;
+  SensorClaims::Held claims = claims_.take_unit(unit.serial, address);
+  if (Member* member = join(*sensor, unit)) {
+    member->claims = std::move(claims);
+    member->link->announced({address, *host});
   }
-  if (member->claimed != address) {
-    std::optional<Descriptor> held = claim(to_string(address));
-    // Our own units may have swapped addresses.
-    const bool ours = std::ranges::any_of(
-        members_, [&](const auto& each) { return each.second.claimed == address; });
-    if (held) {
-      member->claim = std::move(*held);
-      member->claimed = address;
-    } else if (!ours) {
-      ignore("another lidard has it");
-      sweep();
-      return;
-    }
-  }
-  member->link->announced({address, *host});
 }
 
 /// Null if the unit cannot have its name's link now.
-Gen1Fleet::Member* Gen1Fleet::join(const SensorConfig& sensor, Ipv4 address,
-                                   const gen1::Announcement& unit) {
+Gen1Fleet::Member* Gen1Fleet::join(const SensorConfig& sensor, const gen1::Announcement& unit) {
   std::erase_if(refused_until_, [](const auto& each) { return each.second < steady_now(); });
   auto found = members_.find(sensor.name);
   if (found != members_.end() && found->second.link->unit().serial != unit.serial) {
@@ -126,24 +84,27 @@ Gen1Fleet::Member* Gen1Fleet::join(const SensorConfig& sensor, Ipv4 address,
     if (members_.size() == max_sensors || refused_until_.contains(sensor.name)) {
       return nullptr;
     }
-    found = members_.emplace(sensor.name, Member{.link = make_link(sensor, address, unit)}).first;
+    found = members_.emplace(sensor.name, Member{make_link(sensor, unit)}).first;
   }
   return &found->second;
 }
 
-std::unique_ptr<Gen1Link> Gen1Fleet::make_link(const SensorConfig& sensor, Ipv4 address,
+std::unique_ptr<Gen1Link> Gen1Fleet::make_link(const SensorConfig& sensor,
                                                const gen1::Announcement& unit) {
   const gen1::Model* model = gen1::find_model(unit.device_type);
-  if (model == nullptr) {
-    warn_once(fmt::format("{} has the unknown model code {}; its timing is taken from its data",
-                          unit.serial, unit.device_type));
-  } else if (sensor.model && sensor.model->device_type != model->device_type) {
-    throw std::runtime_error(fmt::format("ignoring {}: it is a {}, and the config says {}",
-                                         unit.serial, model->name, sensor.model->name));
+  if (model && sensor.model && sensor.model->device_type != model->device_type) {
+    throw std::runtime_error(
+        fmt::format("it is a {}, and the config says {}", model->name, sensor.model->name));
   }
-  const std::shared_ptr<Counters> counters = sensors_.counters_for(sensor.name);
-  const auto make_feed = [=, this] {
-    std::shared_ptr<SensorFeed> feed = sensors_.admit(unit.serial, address, model, counters);
+  if (!model && unknown_models_.size() < max_sensors &&
+      unknown_models_.insert(unit.serial).second) {
+    log(Severity::warning, {sensor.name, unit.serial},
+        fmt::format("{} has the unknown model code {}; its timing is taken from its data",
+                    unit.serial, unit.device_type));
+  }
+  const std::shared_ptr<Vitals> vitals = sensors_.vitals_for(sensor.name);
+  const auto get_feed = [=, this](Ipv4 address) {
+    std::shared_ptr<SensorFeed> feed = sensors_.admit(unit.serial, address, model, vitals);
     if (!feed) {
       refused_until_[sensor.name] = steady_now() + refusal_time;
     }
@@ -154,18 +115,52 @@ std::unique_ptr<Gen1Link> Gen1Fleet::make_link(const SensorConfig& sensor, Ipv4 
                                                    .unit = unit,
                                                    .settings = sensor.settings,
                                                    .bind_address = host_,
-                                                   .counters = counters,
-                                                   .make_feed = make_feed,
+                                                   .vitals = vitals,
+                                                   .get_feed = get_feed,
                                                    .at_rest = [this] { sweeper_.set(0ns); }});
+}
+
+void Gen1Fleet::reconfigure() {
+  refused_until_.clear();
+  for (const auto& [name, member] : members_) {
+    Gen1Link& link = *member.link;
+    const auto sensor = sensors_.identify(link.unit().serial, link.session().route().sensor);
+    // With other vitals, the name's streams have been closed, and the unit must be admitted anew.
+    if (sensor && sensor->name == name && link.vitals() == sensors_.vitals_for(name)) {
+      link.change(sensor->settings);
+    } else {
+      link.leave();
+    }
+  }
+}
+
+std::optional<LinkReport> Gen1Fleet::report(const std::string& name) const {
+  const auto found = members_.find(name);
+  return found == members_.end() ? std::nullopt : std::optional(found->second.link->report());
+}
+
+void Gen1Fleet::add_ignored_units(std::vector<Problem>& problems, Nanos now) {
+  std::erase_if(ignored_,
+                [&](const auto& each) { return now - each.second.heard > unheard_after; });
+  for (const auto& [serial, ignored] : ignored_) {
+    problems.push_back({"ignoring " + serial, Severity::warning, ignored.text});
+  }
 }
 
 /// Forgets the links that have ended, or that never came to anything.
 void Gen1Fleet::sweep() {
-  std::erase_if(members_, [](const auto& each) {
-    const Gen1Link& link = *each.second.link;
-    return link.session().state() == State::closed ||
-           (link.session().state() == State::searching && !link.has_connected());
-  });
+  for (auto place = members_.begin(); place != members_.end();) {
+    const Gen1Link& link = *place->second.link;
+    const State state = link.session().state();
+    if (state == State::closed || (state == State::searching && !link.has_connected())) {
+      place = members_.erase(place);
+      continue;
+    }
+    if (state == State::searching) {
+      place->second.claims.clear();
+    }
+    ++place;
+  }
   if (left_ && members_.empty()) {
     std::exchange(left_, nullptr)();
   }

@@ -1,8 +1,12 @@
+#include <filesystem>
+
 #include "client_lib/cli/program.hpp"
-#include "daemon/service/convert.hpp"
+#include "daemon/commands/convert.hpp"
+#include "daemon/commands/discover.hpp"
+#include "daemon/commands/doctor.hpp"
+#include "daemon/log/logging.hpp"
 #include "daemon/service/daemon.hpp"
 #include "daemon/service/devices.hpp"
-#include "daemon/service/logging.hpp"
 #include "shm_protocol/names.hpp"
 
 namespace lidard {
@@ -10,7 +14,8 @@ namespace {
 
 /// What the command line gave. Its values outrank the config's.
 struct Arguments {
-  std::optional<std::string> config, device, address, listen, replay, model;
+  std::optional<std::string> config, device, address, listen, replay, model, gateway;
+  std::vector<std::string> set_ip;
   std::string instance{default_instance};
   ReplayPlan replay_plan;
   ConvertPlan convert_plan;
@@ -37,11 +42,34 @@ void add_common_options(CLI::App& command, Arguments& arguments) {
       ->type_name("DEVICE");
 }
 
+void add_address_option(CLI::App& command, Arguments& arguments) {
+  command.add_option("--address", arguments.address, "Use only this host address")->type_name("IP");
+}
+
+void add_place_options(CLI::App& command, Arguments& arguments) {
+  command.add_option("--instance", arguments.instance, "Keeps several daemons apart")
+      ->type_name("NAME");
+  add_address_option(command, arguments);
+}
+
+void add_discover_options(CLI::App& command, Arguments& arguments) {
+  add_address_option(command, arguments);
+  CLI::Option* set_ip =
+      command
+          .add_option("--set-ip", arguments.set_ip,
+                      "Give that unit an address, such as 192.168.1.12/24, or dhcp")
+          ->expected(2)
+          ->type_name("SERIAL ADDRESS");
+  command
+      .add_option("--gateway", arguments.gateway,
+                  "For --set-ip; the subnet's first address by default")
+      ->type_name("IP")
+      ->needs(set_ip);
+}
+
 void add_daemon_options(CLI::App& app, Arguments& arguments) {
   add_common_options(app, arguments);
-  app.add_option("--instance", arguments.instance, "Keeps several daemons apart")
-      ->type_name("NAME");
-  app.add_option("--address", arguments.address, "Use only this host address")->type_name("IP");
+  add_place_options(app, arguments);
   CLI::Option* listen =
       app.add_option("--listen", arguments.listen, "Send nothing; take the data that arrives here")
           ->type_name("IP:PORT");
@@ -72,16 +100,41 @@ void add_convert_options(CLI::App& command, Arguments& arguments) {
 }
 
 void serve(const Arguments& arguments) {
-  check_instance_name(arguments.instance);
-  DaemonPlan plan{arguments.instance, arguments.merged_config()};
+  DaemonPlan plan{arguments.instance, [&] {
+                    Config config = arguments.merged_config();
+                    if (arguments.replay || config.listen) {
+                      require_known_addresses(config);
+                    }
+                    return config;
+                  }};
   if (arguments.replay) {
     plan.replay = arguments.replay_plan;
     plan.replay->path = *arguments.replay;
   }
-  if (plan.replay || plan.config.listen) {
-    require_known_addresses(plan.config);
-  }
   run_daemon(plan);
+}
+
+void run_discover(const Arguments& arguments) {
+  const Ipv4 host = arguments.merged_config().address;
+  if (arguments.set_ip.empty()) {
+    discover(host);
+  } else {
+    set_unit_address(
+        host, {arguments.set_ip.at(0), arguments.set_ip.at(1),
+               arguments.gateway ? std::optional(parse_ipv4(*arguments.gateway)) : std::nullopt});
+  }
+}
+
+bool run_doctor(Arguments arguments) {
+  // It should judge the machine for the config that the service would use.
+  const std::string installed =
+      "/etc/lidard/" + (arguments.instance == default_instance ? "lidard" : arguments.instance) +
+      ".toml";
+  if (!arguments.config && std::filesystem::exists(installed)) {
+    arguments.config = installed;
+    std::cerr << "using " << installed << '\n';
+  }
+  return doctor(arguments.merged_config(), arguments.instance);
 }
 
 void run_convert(const Arguments& arguments) {
@@ -106,11 +159,24 @@ int main(int argc, char** argv) {
   CLI::App* check_command = app.add_subcommand("check", "Check a config file");
   check_command->add_option("--config", arguments.config)->type_name("FILE")->required();
   const CLI::App* devices_command = app.add_subcommand("devices", "List and test compute devices");
+  CLI::App* discover_command = app.add_subcommand(
+      "discover", "Print a config entry for each free unit, or set a unit's address");
+  add_discover_options(*discover_command, arguments);
+  CLI::App* doctor_command =
+      app.add_subcommand("doctor", "Check this machine for what would stop lidard");
+  add_common_options(*doctor_command, arguments);
+  add_place_options(*doctor_command, arguments);
 
   return run_program(app, argc, argv, [&] {
+    check_instance_name(arguments.instance);
     start_logging(app.get_subcommands().empty());
+    if (doctor_command->parsed()) {
+      return run_doctor(arguments) ? 0 : 1;
+    }
     if (convert_command->parsed()) {
       run_convert(arguments);
+    } else if (discover_command->parsed()) {
+      run_discover(arguments);
     } else if (check_command->parsed()) {
       arguments.merged_config();
       std::cerr << arguments.config.value_or("") << " is valid\n";

@@ -16,6 +16,8 @@ class Roster {
   /// An entry with neither serial nor address stays with the first unit that is confirmed.
   void confirm(const std::string& serial, Ipv4 address);
 
+  const std::vector<SensorConfig>& listed() const { return listed_; }
+
  private:
   std::vector<SensorConfig> listed_;
 };

@@ -3,10 +3,14 @@
 #include <mutex>
 
 #include "daemon/assembly/senders.hpp"
+#include "daemon/health/sensor_monitor.hpp"
 #include "daemon/pipeline/sensor_streams.hpp"
 #include "daemon/service/roster.hpp"
 
 namespace lidard {
+
+/// The shared memory that the config's sensors need; with no list, one sensor of any model.
+std::size_t ring_bytes_needed(const Config& config);
 
 /// The daemon's sensors, each with its rings, whichever way their data comes. For any thread.
 /// What feeds them must stop before this is destroyed.
@@ -22,12 +26,11 @@ class Sensors {
   std::optional<SensorConfig> identify(const std::string& serial, Ipv4 address) const;
 
   /// The sensor's, or new ones to pass to `admit` if it has no rings yet.
-  std::shared_ptr<Counters> counters_for(const std::string& name) const;
+  std::shared_ptr<Vitals> vitals_for(const std::string& name) const;
 
-  /// The unit's feed, with rings made if need be. Null, with the reason logged, if it gets none.
+  /// The unit's feed, with rings made if need be. Null if it gets none; `look` says why.
   std::shared_ptr<SensorFeed> admit(const std::string& serial, Ipv4 address,
-                                    const gen1::Model* announced,
-                                    std::shared_ptr<Counters> counters);
+                                    const gen1::Model* announced, std::shared_ptr<Vitals> vitals);
 
   /// For a port or a file on which any sensor may turn up.
   Senders make_senders();
@@ -35,19 +38,44 @@ class Sensors {
   /// Of traffic that belongs to no sensor.
   const std::shared_ptr<Counters>& unowned() const { return unowned_; }
 
-  /// Logs what has gone wrong since the last call.
-  void log_faults();
+  /// Takes a new list. Only sensors whose points would change get new rings.
+  void reconfigure(const std::vector<SensorConfig>& listed);
+
+  /// Makes the rings that are missing, as after someone deleted them. True if it made any.
+  bool restore();
+
+  /// Fills in the sensors, and adds the refused units to the problems.
+  void look(Health& health,
+            const std::function<std::optional<LinkReport>(const std::string&)>& link_of, Nanos now);
 
  private:
-  struct Entry {
-    std::shared_ptr<Counters> counters;
-    std::shared_ptr<SensorStreams> streams;
-    std::shared_ptr<SensorFeed> feed;
-    Counts logged{};
+  struct Unit {
+    std::string serial;
+    Ipv4 address;
+    const gen1::Model* model;
   };
 
-  Entry& open(const SensorConfig& sensor, const gen1::Model* model,
-              std::shared_ptr<Counters> counters);
+  struct Entry {
+    SensorConfig config;
+    std::uint32_t order;
+    std::shared_ptr<Vitals> vitals;
+    const gen1::Model* sized_for;
+    std::optional<Unit> unit;  ///< Once there has been one.
+    std::shared_ptr<SensorStreams> streams;
+    std::shared_ptr<SensorFeed> feed;
+    SensorMonitor monitor;
+  };
+
+  struct Refusal {
+    Problem problem;
+    Nanos until;
+  };
+
+  Entry& add(const SensorConfig& sensor, const gen1::Model* model, std::shared_ptr<Vitals> vitals);
+  void make_rings(Entry& entry, const SensorConfig& sensor);
+  std::optional<SensorConfig> new_config_of(const Entry& entry) const;
+  template <class Step>
+  bool attempt(const std::string& whom, Severity severity, const Step& step);
 
   std::string instance_;
   AssemblyRules rules_;
@@ -57,7 +85,8 @@ class Sensors {
   mutable std::mutex mutex_;
   Roster roster_;
   std::map<std::string, Entry> entries_;
-  Counts unowned_logged_{};
+  std::map<std::string, Refusal> refusals_;
+  std::uint32_t next_order_ = 0;
 };
 
 }  // namespace lidard

@@ -52,7 +52,7 @@ void Unit::power_on(Nanos now) {
   requests_.clear();
   return_mode_ = plan_.return_mode;
   spherical_ = plan_.spherical;
-  imu_ = plan_.send_to && plan_.model->has_imu;
+  imu_ = plan_.send_to && plan_.model->has(gen1::imu);
   drop_host(now);
   if (plan_.send_to) {
     host_ = {*plan_.send_to, *plan_.send_to, *plan_.send_to};
@@ -99,19 +99,30 @@ DataHeader Unit::header_at(Nanos time) const {
           .stamp = stamp};
 }
 
+/// With a PPS wire, the told time becomes that of the last pulse, and stamps become dates.
+Bytes Unit::take_utc(ByteSpan payload, Nanos now) {
+  ClockPlan& clock = plan_.clock;
+  const std::optional<Nanos> told =
+      payload.size() == 8 ? gen1::decode_utc(load<std::uint64_t>(payload, 0)) : std::nullopt;
+  if (told && (clock.type == gen1::stamp_pps || clock.type == gen1::stamp_gps)) {
+    clock.offset += *told - std::chrono::floor<std::chrono::seconds>(header_at(now).stamp);
+    clock.type = gen1::stamp_gps;
+  }
+  return {told ? accepted : refused};
+}
+
 bool Unit::supports(Command command) const {
-  const std::string_view model = plan_.model->name;
   switch (command) {
     case Command::set_return_mode:
       return plan_.model->max_returns > 1;
     case Command::set_imu_rate:
-      return plan_.model->has_imu;
+      return plan_.model->has(gen1::imu);
     case Command::rain_and_fog:
-      return plan_.model->max_returns == 1;
+      return plan_.model->has(gen1::rain_and_fog);
     case Command::set_fan:
-      return model == "Horizon" || model == "Tele-15";
+      return plan_.model->has(gen1::fan);
     case Command::write_parameters:
-      return model == "Avia" || model == "Tele-15" || model == "Mid-70";
+      return plan_.model->has(gen1::sensitivity);
     default:
       return true;
   }
@@ -195,8 +206,13 @@ std::optional<Bytes> Unit::answer(const gen1::ControlFrame& request, const Endpo
       return pack(accepted, std::array<std::uint32_t, 6>{});
     case Command::rain_and_fog:
     case Command::set_fan:
-    case Command::utc_time:
+    case Command::set_ip:
       break;
+    case Command::reboot:
+      drop_host(now);
+      break;
+    case Command::utc_time:
+      return take_utc(request.payload, now);
     default:
       return Bytes{refused};
   }

@@ -36,6 +36,7 @@ class Unit {
   std::optional<Bytes> answer(const gen1::ControlFrame& request, const Endpoint& from, Nanos now);
   Bytes shake_hands(ByteSpan payload, const Endpoint& from, Nanos now);
   Bytes set_mode(gen1::WorkState wanted, Nanos now);
+  Bytes take_utc(ByteSpan payload, Nanos now);
   bool supports(gen1::Command command) const;
   std::uint8_t data_type() const;
   DataHeader header_at(Nanos time) const;

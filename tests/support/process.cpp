@@ -41,7 +41,7 @@ bool eventually(const std::function<bool()>& condition, Nanos limit) {
 
 Process::Process(Words arguments, const Words& environment)
     : out_(::memfd_create("out", MFD_CLOEXEC)), err_(::memfd_create("err", MFD_CLOEXEC)) {
-  arguments[0] = std::filesystem::read_symlink("/proc/self/exe").parent_path() / arguments[0];
+  arguments[0] = program(arguments[0]);
   Words variables = environment;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     variables.emplace_back(*entry);
@@ -106,6 +106,14 @@ Outcome run(const Words& arguments) {
   Process process(arguments);
   const int status = process.wait();
   return {status, process.out(), process.err()};
+}
+
+std::string program(const std::string& name) {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path() / name;
+}
+
+Words shell(const std::string& script) {
+  return {"/bin/sh", "-ec", "PATH=$PATH:/usr/sbin:/sbin; " + script};
 }
 
 std::string read_file(const std::string& path) {

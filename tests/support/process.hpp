@@ -18,7 +18,8 @@ inline constexpr Nanos patience = 60s;
 
 bool eventually(const std::function<bool()>& condition, Nanos limit = patience);
 
-/// One of the project's programs, from the folder of this one. It never outlives its parent.
+/// A program: one of the project's, from the folder of this one, or any by its full path. It never
+/// outlives its parent.
 class Process {
  public:
   /// `environment` holds NAME=VALUE entries to add.
@@ -54,6 +55,12 @@ struct Outcome {
 };
 
 Outcome run(const Words& arguments);
+
+/// The full path of one of the project's programs.
+std::string program(const std::string& name);
+
+/// For /bin/sh.
+Words shell(const std::string& script);
 
 std::string read_file(const std::string& path);
 void write_file(const std::string& path, std::string_view content);

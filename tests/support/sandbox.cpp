@@ -1,8 +1,12 @@
 #include "tests/support/sandbox.hpp"
 
+#include <gmock/gmock.h>
+
 #include <algorithm>
+#include <csignal>
 #include <cstdlib>
 #include <random>
+#include <thread>
 
 #include "shm_protocol/names.hpp"
 
@@ -74,6 +78,31 @@ std::unique_ptr<Process> Sandbox::start_daemon(const std::string& config, const 
 std::unique_ptr<Process> Sandbox::start_listener(const std::string& config, Words more) const {
   more.insert(more.end(), {"--listen", to_string(data_port())});
   return start_daemon(config, more);
+}
+
+void Sandbox::reload(const Process& daemon, const std::string& config) const {
+  write_file(path("lidard.toml"), "grace_ms = 400\n" + config);
+  daemon.signal(SIGHUP);
+}
+
+Words Sandbox::ctl(Words words) const {
+  words.insert(words.begin(), {"lidarctl", "--instance", instance_});
+  return words;
+}
+
+bool Sandbox::status_shows(const std::string& pattern, const Words& options) const {
+  Words command = ctl({"status"});
+  command.insert(command.end(), options.begin(), options.end());
+  std::string output;
+  const bool shown = eventually(
+      [&] {
+        std::this_thread::sleep_for(50ms);
+        output = run(command).out;
+        return testing::Value(output, testing::ContainsRegex(pattern));
+      },
+      30s);
+  std::fputs(shown ? "" : output.c_str(), stderr);
+  return shown;
 }
 
 std::unique_ptr<Process> Sandbox::start_sim(int host, const Words& more) const {

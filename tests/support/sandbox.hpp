@@ -36,6 +36,15 @@ class Sandbox {
                                         const Words& more = {}) const;
   std::unique_ptr<Process> start_listener(const std::string& config = "", Words more = {}) const;
 
+  /// Rewrites the config of a started daemon, and signals it.
+  void reload(const Process& daemon, const std::string& config) const;
+
+  /// `lidarctl` for this sandbox.
+  Words ctl(Words words) const;
+
+  /// Waits for the output of `lidarctl status` with these options to match a regular expression.
+  bool status_shows(const std::string& pattern, const Words& options = {}) const;
+
   /// `lidar-sim` at the given host, announcing itself to the daemon.
   std::unique_ptr<Process> start_sim(int host, const Words& more = {}) const;
 

@@ -20,7 +20,7 @@ class TestFeed {
   TestFeed() : TestFeed(Options{}) {}
   explicit TestFeed(const Options& options, std::unique_ptr<Device> device = make_host_device())
       : output_(std::make_shared<Output>(options, std::move(device))),
-        feed_(options.rules, options.model, output_, counters_) {}
+        feed_(options.rules, options.model, output_, vitals_) {}
 
   /// Deadlines are met on the way, as the receive thread would meet them.
   void play(const Traffic& traffic) {
@@ -49,7 +49,8 @@ class TestFeed {
   const std::vector<Nanos>& closing_times() const { return output_->closing_times; }
   const std::vector<lidard_frame_header>& imu_headers() const { return output_->imu_headers; }
   const Demand& demand() const { return demand_; }
-  std::uint64_t count(Count which) const { return (*counters_)[which]; }
+  Vitals& vitals() const { return *vitals_; }
+  std::uint64_t count(Count which) const { return (*vitals_)[which]; }
 
   Nanos utc_step{};  ///< Of the host's clock.
 
@@ -93,7 +94,7 @@ class TestFeed {
     std::vector<lidard_frame_header> imu_headers;
   };
 
-  std::shared_ptr<Counters> counters_ = std::make_shared<Counters>();
+  std::shared_ptr<Vitals> vitals_ = std::make_shared<Vitals>();
   std::shared_ptr<Output> output_;
   SensorFeed feed_;
   Demand demand_;

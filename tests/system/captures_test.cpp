@@ -136,5 +136,13 @@ TEST_P(RealCaptures, ReplayedAtAnySpeed) {
   }
 }
 
+TEST_P(RealCaptures, TheTele15sConditionsAreReportedInWords) {
+  const Sandbox sandbox;
+  const Outcome outcome = run(sandbox.daemon_command(
+      "", {"--device", GetParam(), "--replay", *real_data(captures[0].file)}));
+  EXPECT_THAT(outcome.err, testing::AllOf(HasSubstr("window is dirty"), HasSubstr("fan warning"),
+                                          HasSubstr("clock is synced by PTP")));
+}
+
 }  // namespace
 }  // namespace lidard::test

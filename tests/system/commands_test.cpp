@@ -1,8 +1,6 @@
 // The programs as people call them.
 #include <gmock/gmock.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 
 #include <csignal>
 #include <filesystem>
@@ -25,11 +23,6 @@ class Commands : public testing::Test {
     Words words{"lidard", "convert", capture, csv, "--device", "host"};
     words.insert(words.end(), more.begin(), more.end());
     return run(words);
-  }
-
-  Words ctl(Words words) const {
-    words.insert(words.begin(), {"lidarctl", "--instance", sandbox.instance()});
-    return words;
   }
 
   Sandbox sandbox;
@@ -58,11 +51,13 @@ TEST_F(Commands, AMistakeGivesOneMessageAndItsStatus) {
       {{"lidard", "convert", capture, sandbox.path("none/a.csv")}, 1, "cannot write"},
       {{"lidard", "convert", capture, csv, "--device", "abacus"}, 1, "no device fits"},
       {{"lidard", "convert", sandbox.path("empty.pcap"), csv, "--device", "host"}, 1, "no Livox"},
+      {{"lidard", "discover", "--set-ip", "SIMULATED000011", "10.0.0.255"}, 2, "can have"},
+      {sandbox.ctl({"status"}), 1, "no lidard is running"},
       {{"lidarctl"}, 2, "subcommand"},
-      {ctl({"list"}), 1, "no streams"},
-      {ctl({"watch", "--count", "-1"}), 2, "--count"},
-      {ctl({"watch", "../x"}), 2, "stream name"},
-      {ctl({"--timeout", "0.1", "save", csv}), 1, "no running lidard"},
+      {sandbox.ctl({"list"}), 1, "no streams"},
+      {sandbox.ctl({"watch", "--count", "-1"}), 2, "--count"},
+      {sandbox.ctl({"watch", "../x"}), 2, "stream name"},
+      {sandbox.ctl({"--timeout", "0.1", "save", csv}), 1, "no running lidard"},
       {{"lidar-sim", "--model", "mid-40", "--return-mode", "dual"}, 2, "Mid-40"},
       {{"lidar-sim", "--outage", "5"}, 2, "AT:SECONDS"}};
   for (const auto& [words, status, text] : mistakes) {
@@ -124,8 +119,8 @@ TEST_F(Commands, ConvertLabelsEachSensorOrTakesTheChosenOne) {
 
 TEST_F(Commands, LidarctlListsWatchesAndSaves) {
   const auto daemon = sandbox.start_listener("[[sensor]]\nname = 'front'");
-  Process watch(ctl({"watch", "--json", "--count", "2"}));
-  Process save(ctl({"save", "front", csv, "--frames", "2"}));
+  Process watch(sandbox.ctl({"watch", "--json", "--count", "2"}));
+  Process save(sandbox.ctl({"save", "front", csv, "--frames", "2"}));
   ASSERT_TRUE(watch.says("is silent") && save.says("is silent"));
   send_traffic(traffic, sandbox.address(2), sandbox.data_port());
   EXPECT_EQ(watch.wait(), 0);
@@ -137,7 +132,8 @@ TEST_F(Commands, LidarctlListsWatchesAndSaves) {
                             std::to_string(saved.at(1).points.size()) +
                             ",\"missed\":0,\"lost_datagrams\":0,\"start_sensor_ns\":20100000000,"
                             "\"start_host_ns\":[0-9]{19},\"latency_us\":[0-9][^\n]*\\}\n$"));
-  EXPECT_THAT(run(ctl({"list"})).out, ContainsRegex("front +points +10 +2 .*front.imu +imu +200"));
+  EXPECT_THAT(run(sandbox.ctl({"list"})).out,
+              ContainsRegex("front +points +10 +2 .*front.imu +imu +200"));
 }
 
 TEST_F(Commands, DevicesAreListedAndTested) {
@@ -146,24 +142,6 @@ TEST_F(Commands, DevicesAreListedAndTested) {
   EXPECT_THAT(outcome.out, AllOf(ContainsRegex("(gpu|opencl) [^\n]*\n +self-test passed"),
                                  ContainsRegex("host [^\n]*\n +self-test passed"),
                                  HasSubstr("auto takes this one")));
-}
-
-TEST_F(Commands, SystemdIsToldOfReadinessWithoutAnySensor) {
-  const Descriptor socket(::socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-  sockaddr_un address{.sun_family = AF_UNIX};
-  sandbox.path("notify").copy(address.sun_path, sizeof(address.sun_path) - 1);
-  ASSERT_EQ(::bind(socket.get(), reinterpret_cast<sockaddr*>(&address), sizeof(address)), 0);
-  const auto hears = [&](const std::string& text) {
-    return eventually([&] {
-      std::array<char, 512> message{};
-      return ::recv(socket.get(), message.data(), message.size() - 1, 0) > 0 &&
-             std::string(message.data()).find(text) != std::string::npos;
-    });
-  };
-  Process daemon(sandbox.daemon_command(), {"NOTIFY_SOCKET=" + sandbox.path("notify")});
-  EXPECT_TRUE(hears("READY=1"));
-  EXPECT_EQ(daemon.terminate(), 0);
-  EXPECT_TRUE(hears("STOPPING=1"));
 }
 
 TEST_F(Commands, SigtermEndsTheDaemonInAnyState) {
@@ -187,6 +165,31 @@ TEST_F(Commands, SigtermEndsTheDaemonInAnyState) {
   Process stuck(sandbox.daemon_command("", {"--replay", sandbox.path("pipe")}));
   ASSERT_TRUE(eventually([&] { return !sandbox.segments().empty(); }));
   expect_exit(stuck);
+  EXPECT_TRUE(sandbox.segments().empty());
+}
+
+TEST_F(Commands, ConvertSaysWhyItDroppedASensorOrDoubtsTheModel) {
+  EXPECT_THAT(convert({"--model", "mid-70"}).err, HasSubstr("does not fit the given model"));
+  EXPECT_THAT(convert({"--model", "avia"}).err, testing::Not(HasSubstr("warning")));
+  for (Sent& sent : traffic) {
+    sent.bytes[8] = 2;
+  }
+  write_traffic(capture, traffic);
+  EXPECT_THAT(convert().err, HasSubstr("bad_stamp=300"));
+}
+
+TEST_F(Commands, ReplayLosesNothingOfACaptureThatIsWrittenInBlocks) {
+  const Traffic whole = exact_traffic(0, 600);
+  std::string blocks;
+  for (std::ptrdiff_t i = 0; i < 8; ++i) {
+    write_traffic(capture, {whole.begin() + i / 2 * 150, whole.begin() + (i / 2 + 1) * 150},
+                  {{127, 0, 0, static_cast<std::uint8_t>(2 + i % 2)}});
+    blocks += read_file(capture).substr(i == 0 ? 0 : 24);
+  }
+  write_file(capture, blocks);
+  EXPECT_THAT(run(sandbox.daemon_command("", {"--replay", capture, "--speed", "100"})).err,
+              AllOf(HasSubstr("127.0.0.2: in total datagrams=600 frames=6"),
+                    HasSubstr("127.0.0.3: in total datagrams=600 frames=6")));
 }
 
 }  // namespace

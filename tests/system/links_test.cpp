@@ -6,6 +6,7 @@
 #include <future>
 
 #include "daemon/net/udp_socket.hpp"
+#include "daemon/service/config.hpp"
 #include "daemon/sim/simulation.hpp"
 #include "tests/support/cloud.hpp"
 #include "tests/support/sandbox.hpp"
@@ -177,7 +178,8 @@ TEST_F(Links, L8_AStrangerOnASessionsDataPortIsDroppedAndCounted) {
     EXPECT_NEAR(whole_frame(reader).header.datagrams, 104, 1);
   }
   EXPECT_EQ(daemon->terminate(), 0);
-  EXPECT_THAT(daemon->err(), testing::AllOf(HasSubstr("stranger=40;"), HasSubstr("bad_control=1")));
+  EXPECT_THAT(daemon->err(),
+              testing::AllOf(HasSubstr("stranger=40\n"), HasSubstr("bad_control=1")));
 }
 
 TEST_F(Links, L10_LostAcksWarningsAndAnIgnoredCommandStillLeadToFrames) {
@@ -188,6 +190,31 @@ TEST_F(Links, L10_LostAcksWarningsAndAnIgnoredCommandStillLeadToFrames) {
   const Cloud frame = whole_frame(reader);
   EXPECT_NEAR(frame.header.datagrams, 208, 1);
   EXPECT_EQ(frame.header.sensor_status, 0x40000040);
+}
+
+TEST_F(Links, L7_ASensorThatWasFoundRatherThanListedIsClaimedToo) {
+  const auto daemon = sandbox.start_daemon();
+  start_unit();
+  whole_frame(reader);
+  Words command = sandbox.daemon_command(front);
+  command[2] += "-other";
+  EXPECT_THAT(run(command).err, HasSubstr("already takes sensor SIMULATED000011"));
+}
+
+TEST_F(Links, DiscoverPrintsAValidConfigAndSetsAnAddress) {
+  start_unit();
+  const Words discover{"lidard", "discover", "--address", to_string(sandbox.address(1))};
+  const Outcome found = run(discover);
+  EXPECT_THAT(found.out, HasSubstr("# Mid-70 at " + to_string(sandbox.address(2)) + "\n"));
+  EXPECT_EQ(parse_config(found.out, "stdout").sensors.at(0).serial, "SIMULATED000011");
+
+  Words set = discover;
+  set.insert(set.end(), {"--set-ip", "simulated00001", "10.1.2.3/16"});
+  const Outcome outcome = run(set);
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_EQ(stop_unit().requests().at(gen1::Command::set_ip),
+            (Bytes{1, 10, 1, 2, 3, 255, 255, 0, 0, 10, 1, 0, 1}));
+  EXPECT_THAT(run(set).err, HasSubstr("SIMULATED000011 did not announce itself"));
 }
 
 }  // namespace

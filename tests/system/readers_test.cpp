@@ -95,7 +95,7 @@ TEST_F(Readers, R2_AReaderOutlivesADaemonThatIsKilledAgainAndAgain) {
     daemon.signal(SIGKILL);
     ASSERT_EQ(daemon.wait(), 128 + SIGKILL) << daemon.err();
     ASSERT_TRUE(eventually([&] { return read_one(0s) == Status::no_daemon; }));
-    ASSERT_LE(sandbox.segments().size(), 3);  // The lock and two rings, or a draft of one.
+    ASSERT_LE(sandbox.segments().size(), 4);  // The lock and three rings, or drafts of them.
   }
   Process daemon(command("1"));
   ASSERT_EQ(read_one(30s), Status::ok);
@@ -119,7 +119,7 @@ TEST_F(Readers, R2_ASleepingReaderNoticesTheDeathAndTheSuccessor) {
 TEST_F(Readers, R3_ShortCorruptAndOlderSegmentsAreReplaced) {
   std::string older = std::string("LIDARDR") + std::string(9000, '\0');
   for (const std::string& content : {std::string(), std::string(5000, '\xFF'), older}) {
-    for (const char* stream : {"front", "gone", ".draft"}) {
+    for (const char* stream : {"front", "gone", ".draft.front"}) {
       const std::string path = segment_path(segment_name(sandbox.instance(), stream));
       write_file(path, content);
       std::filesystem::permissions(path, std::filesystem::perms(0640));

@@ -220,5 +220,27 @@ TEST(Senders, L8_ManyStrangersNeitherBecomeSensorsNorCrowdOneOut) {
   EXPECT_EQ((*counters)[Count::stranger], 320);
 }
 
+TEST(Assembly, D1_AStallThatOverflowsAQueueIsALossAndNoClockStep) {
+  Traffic traffic = exact_traffic(2, 1500);
+  for (std::size_t i = 250; i < 500; ++i) {
+    traffic[i].time = traffic[999].time;
+  }
+  remove(traffic, 500, 500);
+  TestFeed feed;
+  EXPECT_EQ(total(feed.play_all(traffic), &Header::lost_datagrams), 500);
+  EXPECT_THAT(each(feed.frames(), &Header::epoch), testing::Each(0));
+}
+
+TEST(Assembly, ABlockOfDuplicatesThatComesMuchLaterIsDropped) {
+  const Traffic clean = exact_traffic(2, 750);
+  Traffic traffic = clean;
+  for (std::size_t i = 100; i < 200; ++i) {
+    traffic.insert(traffic.begin() + 501, {clean[500].time, clean[299 - i].bytes});
+  }
+  TestFeed feed;
+  EXPECT_EQ(difference(joined(feed.play_all(traffic)), decode_plainly(clean)), "");
+  EXPECT_EQ(feed.count(Count::duplicate), 100);
+}
+
 }  // namespace
 }  // namespace lidard::test

@@ -60,7 +60,7 @@ class Capture : public testing::Test {
       EXPECT_EQ(record->sender, (Ipv4{{10, 0, 0, 9}}));
       payloads.emplace_back(record->payload.begin(), record->payload.end());
     }
-    warnings = reader.warnings();
+    warnings = reader.warnings(Counters());
     return payloads;
   }
 

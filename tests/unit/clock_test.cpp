@@ -13,13 +13,15 @@ sim::UnitPlan mid40(sim::ClockPlan clock) {
   return {.model = &gen1::model_named("Mid-40"), .clock = std::move(clock)};
 }
 
-TEST(Epochs, AClockStepEndsTheFrameAndLosesNothing) {
+TEST(Epochs, T4_AClockStepEndsTheFrameAndLosesNothing) {
   for (const Nanos step : {Nanos(-1s), Nanos(67s), Nanos(-50ms), Nanos(-2500us), Nanos(200ms)}) {
     const Traffic traffic = simulate(mid40({.steps = {{250ms, step}}}), 500ms);
     TestFeed feed;
     const Clouds& frames = feed.play_all(traffic);
     EXPECT_EQ(difference(joined(frames), decode_plainly(traffic, 10'000, 1)), "") << step.count();
     EXPECT_EQ(feed.count(Count::lost), 0);
+    EXPECT_EQ(feed.count(Count::sensor_clock_steps), 1);
+    EXPECT_NEAR(to_seconds(feed.vitals().last_sensor_step), to_seconds(step), 1e-4);
     ASSERT_GT(frames.size(), 4);
     for (std::size_t i = 0; i < frames.size(); ++i) {
       EXPECT_EQ(frames[i].header.epoch, i < 3 ? 0 : 1) << step.count();
@@ -31,7 +33,7 @@ TEST(Epochs, AClockStepEndsTheFrameAndLosesNothing) {
 
 TEST(Epochs, AStepOntoEarlierStampsIsNotTakenForDuplicates) {
   Traffic traffic = exact_traffic(2, 500);
-  for (Sent sent : exact_traffic(2, 500)) {
+  for (Sent sent : exact_traffic(2, 500, 20s, {.yaw_deg = 10})) {
     sent.time += 200ms;
     traffic.push_back(sent);
   }
@@ -51,7 +53,7 @@ TEST(Epochs, ANewTimeSourceIsANewEpochEvenWithTheSameTime) {
               testing::ElementsAre(LIDARD_TIME_UNSYNCED, LIDARD_TIME_UNSYNCED, LIDARD_TIME_PTP));
 }
 
-TEST(Stamps, PpsWrapsAndGpsNewYearGiveContinuousTime) {
+TEST(Stamps, T5_PpsWrapsAndAGpsNewHourDayAndYearGiveContinuousTime) {
   const Nanos new_year = 1'798'761'600s;
   for (const auto type : {gen1::stamp_pps, gen1::stamp_gps}) {
     const Traffic traffic = simulate(
@@ -71,17 +73,107 @@ TEST(Stamps, PpsWrapsAndGpsNewYearGiveContinuousTime) {
   }
 }
 
-TEST(HostTime, FollowsADriftingClockThroughJitter) {
+TEST(HostTime, T1_FollowsADriftingClockThroughJitter) {
   sim::UnitPlan plan = mid40({.drift_ppm = 50});
   plan.faults.jitter = 2ms;
   TestFeed feed;
   const Clouds& frames = feed.play_all(simulate(plan, 8s));
   ASSERT_GE(frames.size(), 80);
   for (std::size_t i = 50; i < frames.size(); ++i) {
+    EXPECT_GT(frames[i].header.start_host_ns, frames[i - 1].header.start_host_ns);
+    EXPECT_EQ(frames[i].header.time_sync, LIDARD_SYNC_NONE);
     const double truth = to_seconds(Nanos(frames[i].header.start_sensor_ns) - 20s) / (1 + 50e-6);
     EXPECT_NEAR(to_seconds(Nanos(frames[i].header.start_host_ns) - TestFeed::utc_at_start), truth,
                 0.5e-3);
   }
+}
+
+/// As if the cable and the switch always took this long.
+Traffic with_delay(Traffic traffic, Nanos delay = 300us) {
+  for (Sent& sent : traffic) {
+    sent.time += delay;
+  }
+  return traffic;
+}
+
+TEST(HostTime, T1_TheDriftIsEstimated) {
+  sim::UnitPlan plan = mid40({.drift_ppm = -50});
+  plan.faults.jitter = 200us;
+  TestFeed feed;
+  feed.play_all(simulate(plan, 6s));
+  EXPECT_NEAR(feed.vitals().clock.get().drift_ppm, -50, 2);
+}
+
+TEST(HostTime, T2_AMasterOnTaiOrOnUtcGivesExactUtc) {
+  for (const Nanos offset : {37s, 0s, 18s}) {
+    sim::UnitPlan plan =
+        mid40({.type = gen1::stamp_ptp, .utc_at_start = TestFeed::utc_at_start, .offset = offset});
+    plan.faults.jitter = 2ms;
+    TestFeed feed;
+    for (const Cloud& frame : feed.play_all(with_delay(simulate(plan, 1s)))) {
+      EXPECT_EQ(frame.header.time_sync, LIDARD_SYNC_LOCKED);
+      EXPECT_EQ(Nanos(frame.header.start_sensor_ns - frame.header.start_host_ns), offset);
+    }
+    EXPECT_NEAR(to_seconds(feed.vitals().clock.get().offset), to_seconds(offset), 1e-3);
+  }
+}
+
+TEST(HostTime, T3_WhenTheMasterStopsTheDisagreementShowsAndHostTimeStaysRight) {
+  for (const double drift_ppm : {200.0, -200.0}) {
+    const sim::UnitPlan plan = mid40(
+        {.type = gen1::stamp_ptp, .utc_at_start = TestFeed::utc_at_start, .drift_ppm = drift_ppm});
+    TestFeed feed;
+    const Clouds& frames = feed.play_all(with_delay(simulate(plan, 8s)));
+    EXPECT_EQ(frames.front().header.time_sync, LIDARD_SYNC_LOCKED);
+    EXPECT_EQ(frames.back().header.time_sync, LIDARD_SYNC_DISAGREES);
+    for (const Cloud& frame : frames) {
+      const auto since_start = [](std::int64_t ns) {
+        return to_seconds(Nanos(ns) - TestFeed::utc_at_start);
+      };
+      ASSERT_NEAR(since_start(frame.header.start_host_ns),
+                  since_start(frame.header.start_sensor_ns) / (1 + drift_ppm * 1e-6), 0.5e-3);
+    }
+  }
+}
+
+TEST(HostTime, T4_AStepOfTheHostsClockEndsTheFrameToo) {
+  const Traffic traffic = exact_traffic(2, 750);
+  TestFeed feed;
+  feed.play({traffic.begin(), traffic.begin() + 300});
+  feed.utc_step = -1h;
+  const Clouds& frames = feed.play_all({traffic.begin() + 300, traffic.end()});
+  ASSERT_THAT(each(frames, &Header::datagrams), testing::ElementsAre(250, 50, 200, 250));
+  EXPECT_THAT(each(frames, &Header::epoch), testing::ElementsAre(0, 0, 1, 1));
+  EXPECT_EQ(Nanos(frames[1].header.start_host_ns), TestFeed::utc_at_start + 100ms);
+  EXPECT_EQ(Nanos(frames[2].header.start_host_ns), TestFeed::utc_at_start + 120ms - 1h);
+  EXPECT_EQ(feed.count(Count::host_clock_steps), 1);
+  EXPECT_EQ(feed.count(Count::sensor_clock_steps), 0);
+}
+
+void expect_imu_on_time(const TestFeed& feed, double tolerance_s) {
+  ASSERT_GT(feed.imu_headers().size(), 90);
+  for (std::size_t i = 0; i < feed.imu_headers().size(); ++i) {
+    ASSERT_NEAR(to_seconds(Nanos(feed.imu_headers()[i].start_host_ns) - TestFeed::utc_at_start),
+                0.005 * static_cast<double>(i + 1), tolerance_s)
+        << i;
+  }
+}
+
+TEST(HostTime, T6_ImuSamplesThatComeInBurstsKeepTheirSpacing) {
+  Traffic traffic = simulate({}, 500ms);
+  for (Sent& sent : traffic) {
+    sent.time += sent.is_imu() ? 50ms - sent.time % 50ms : 0ms;
+  }
+  std::ranges::stable_sort(traffic, {}, &Sent::time);
+  TestFeed feed;
+  feed.play_all(traffic);
+  expect_imu_on_time(feed, 1e-6);
+}
+
+TEST(HostTime, T4_ImuSamplesStayOnTimeAcrossAStep) {
+  TestFeed feed;
+  feed.play_all(simulate({.clock = {.steps = {{249ms, 300ms}}}}, 500ms));
+  expect_imu_on_time(feed, 1e-6);
 }
 
 }  // namespace

@@ -69,6 +69,8 @@ TEST(Config, AMistakeNamesTheFileTheLineAndTheFix) {
       {"listen = '1.2.3.4:5'\n[[sensor]]\nserial = '3JEDK3800100011'", 1, "add its address"},
       {"[[sensor]]\nreturn_mode = 'quad'", 2, "first, strongest, dual or triple"},
       {"[[sensor]]\nmodel = 'horizon'\nreturn_mode = 'triple'", 3, "a Horizon gives 2"},
+      {"[[sensor]]\nmodel = 'avia'\nfan = true", 3, "no such setting"},
+      {"[[sensor]]\nscan_pattern = 'rosette'", 2, "non-repetitive"},
       {"[[sensor]]\nmodel = 'VLP-16'", 2, "Avia"},
       {"[[sensor]]\nname = '../up'", 2, "letters, digits"},
       {"[[sensor]]\nname = 'a.imu'", 2, ".imu"},
@@ -126,6 +128,19 @@ TEST(HostAddress, IsTheOneInTheSensorsSubnet) {
   EXPECT_EQ(choose("127.3.0.2", "127.3.0.1"), "127.3.0.1");
   EXPECT_EQ(choose("11.1.1.12", "0.0.0.0"), "0.0.0.0");
   EXPECT_EQ(choose("10.1.1.12", "127.0.0.1"), "0.0.0.0");
+}
+
+TEST(Config, EverySettingArrives) {
+  const Config config = parse_config(
+      "[[sensor]]\nscan_pattern = 'repetitive'\nhigh_sensitivity = false\nfan = true\n"
+      "rain_and_fog = false\nstandby_at_stop = true\nsend_utc = true",
+      "a");
+  EXPECT_EQ(config.sensors.at(0).settings, (gen1::Settings{.standby_at_stop = true,
+                                                           .send_utc = true,
+                                                           .repetitive_scan = true,
+                                                           .high_sensitivity = false,
+                                                           .rain_and_fog = false,
+                                                           .fan = true}));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "daemon/pipeline/sensor_streams.hpp"
+#include "daemon/service/device_keeper.hpp"
 #include "kernels/device_choice.hpp"
 #include "tests/support/cloud.hpp"
 #include "tests/support/sandbox.hpp"
@@ -88,14 +89,14 @@ struct Streams {
   }
 
   Sandbox sandbox;
-  std::shared_ptr<Counters> counters = std::make_shared<Counters>();
+  std::shared_ptr<Vitals> counters = std::make_shared<Vitals>();
   Compute compute;
   SensorFeed feed;
   Reader points{"front", sandbox.instance()};
   Reader imu{"front.imu", sandbox.instance()};
 };
 
-TEST(DeviceFaults, AfterAnErrorTheHostRedoesTheFrameAndGoesOn) {
+TEST(DeviceFaults, D8_AfterAnErrorTheHostRedoesTheFrameAndGoesOn) {
   int chains = 0;
   Streams streams([&](const kernel::Pass&, Buffer& output) {
     if (++chains == 2) {
@@ -109,9 +110,10 @@ TEST(DeviceFaults, AfterAnErrorTheHostRedoesTheFrameAndGoesOn) {
   EXPECT_EQ(difference(joined(frames), decode_plainly(traffic)), "");
   EXPECT_THAT(each(frames, &lidard_frame_header::flags),
               ElementsAre(LIDARD_FRAME_OPENCL | LIDARD_FRAME_NEW_EPOCH, 0, 0));
+  EXPECT_EQ(streams.compute.failure(), "fell off the bus");
 }
 
-TEST(DeviceFaults, AStallDropsCountedFramesAndHoldsUpNoImuSample) {
+TEST(DeviceFaults, D8_AStallDropsCountedFramesAndHoldsUpNoImuSample) {
   std::mutex gate;
   Streams streams([&](const kernel::Pass&, Buffer&) { const std::lock_guard wait(gate); });
   const Traffic traffic = simulate({}, 850ms);
@@ -143,6 +145,32 @@ TEST(ImuStream, SamplesAreInSiUnitsAndTurnWithThePoints) {
   expect("angular_velocity", {0.1F, -0.2F, -0.3F});
   expect("linear_acceleration", {0, 0, 9.80665F});
   EXPECT_EQ(frame.header().start_sensor_ns, 77);
+}
+
+TEST(DeviceFaults, D8_AfterAHangTheNextRunTakesTheHostAndTheOneAfterTriesAgain) {
+  const Sandbox sandbox;
+  const auto open = [](const std::string& wish) {
+    return choose_device(wish, {good_gpu, host}).device;
+  };
+  const auto next_runs_device = [&] {
+    HangMarker marker(sandbox.path("").c_str());
+    return DeviceKeeper("gpu", marker, open).device_name();
+  };
+  HangMarker marker(sandbox.path("").c_str());
+  DeviceKeeper keeper("gpu", marker, open);
+  std::mutex gate;
+  {
+    const std::lock_guard hang(gate);
+    keeper.compute().submit(std::packaged_task<void()>([&] { const std::lock_guard wait(gate); }));
+    ASSERT_TRUE(eventually([&] { return keeper.compute().busy_since() != never; }));
+    std::vector<Problem> problems;
+    EXPECT_FALSE(keeper.look(keeper.compute().busy_since() + 500ms, problems));
+    EXPECT_TRUE(keeper.look(keeper.compute().busy_since() + 5s, problems));
+    EXPECT_THAT(problems, ElementsAre(testing::Field(&Problem::name, "device stuck")));
+    EXPECT_EQ(next_runs_device(), "host");
+    EXPECT_EQ(next_runs_device(), "fake");
+  }
+  keeper.compute().drain();
 }
 
 }  // namespace

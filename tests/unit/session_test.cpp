@@ -260,5 +260,55 @@ TEST(Session, AReturnModeThatTheModelLacksBecomesItsDensest) {
   EXPECT_THAT(pair.warnings, ElementsAre(HasSubstr("Mid-70")));
 }
 
+TEST(Session, EverySettingReachesAModelThatHasIt) {
+  const Settings all{
+      .repetitive_scan = true, .high_sensitivity = false, .rain_and_fog = true, .fan = false};
+  const auto request_to = [&](const char* model, Command command) {
+    Pair pair({.model = &model_named(model)}, all);
+    pair.run_until(5ms);
+    const auto& requests = pair.wire.unit().requests();
+    return requests.contains(command) ? requests.at(command) : Bytes();
+  };
+  EXPECT_THAT(request_to("Avia", Command::write_parameters),
+              ElementsAre(1, 0, 1, 0, 0, 2, 0, 1, 0, 1));
+  EXPECT_THAT(request_to("Tele-15", Command::write_parameters), ElementsAre(1, 0, 1, 0, 0));
+  EXPECT_THAT(request_to("Horizon", Command::set_fan), ElementsAre(0));
+  EXPECT_THAT(request_to("Mid-40", Command::rain_and_fog), ElementsAre(1));
+}
+
+TEST(Session, AChangedSettingAppliesWithoutAPause) {
+  Pair pair(mid70());
+  pair.run_until(100ms);
+  pair.session.change({.return_mode = ReturnMode::dual}, 100ms);
+  pair.run_until(110ms);
+  EXPECT_LT(pair.first_points_after(100ms), 101ms);
+  EXPECT_EQ(pair.points.back().second, 4);
+}
+
+TEST(Session, StandbyAtStopIsSentBeforeTheDisconnect) {
+  Pair pair(mid70(), {.standby_at_stop = true});
+  pair.run_until(100ms);
+  pair.session.leave(100ms);
+  pair.run_until(101ms);
+  EXPECT_EQ(pair.session.state(), State::closed);
+  EXPECT_EQ(pair.wire.unit().work_state(), WorkState::standby);
+  EXPECT_FALSE(pair.wire.unit().is_connected());
+}
+
+TEST_F(ScriptedSession, UtcIsSentOnceAfterEachPulseAndNeverLate) {
+  session = Session(&model_named("Mid-70"), {.send_utc = true}, ports);
+  session.set_utc_offset(1'599'758'090s - 50ms);
+  reach_sampling();
+  const auto tells_at = [&](Nanos time) {
+    return std::ranges::count(sent_at(time), Command::utc_time);
+  };
+  EXPECT_EQ(tells_at(10250ms), 1);
+  EXPECT_THAT(last[Command::utc_time].payload,
+              ElementsAre(0x14, 0x09, 0x0A, 0x11, 0x00, 0xE9, 0xA4, 0x35));
+  EXPECT_EQ(tells_at(10400ms), 0);
+  EXPECT_EQ(tells_at(11700ms), 0);
+  EXPECT_EQ(tells_at(12250ms), 1);
+}
+
 }  // namespace
 }  // namespace lidard::gen1

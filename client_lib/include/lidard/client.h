@@ -69,6 +69,12 @@ typedef struct lidard_stream_info {
 LIDARD_API int lidard_list(const lidard_options* options, lidard_stream_info* streams,
                            size_t capacity);
 
+/* Copies the daemon's health into `frame`: the section "json" is a document in UTF-8, with no NUL
+   at its end, and start_host_ns says when it was written. Does not wait. Gives LIDARD_OK,
+   LIDARD_NO_DAEMON or LIDARD_ERROR. */
+LIDARD_API LIDARD_MUST_CHECK lidard_status lidard_read_health(const lidard_options* options,
+                                                              lidard_frame* frame);
+
 /* Why this thread's last failed call failed. */
 LIDARD_API const char* lidard_last_error(void);
 

@@ -9,6 +9,7 @@
 #include <exception>
 #include <lidard/frame.hpp>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -106,6 +107,29 @@ class Reader {
 
   std::unique_ptr<lidard_reader, void (*)(lidard_reader*)> reader_{nullptr, lidard_close};
 };
+
+struct HealthReport {
+  std::string json;
+  std::chrono::nanoseconds written;  ///< UTC. A running daemon writes once a second.
+};
+
+/// Nothing if no daemon is running.
+inline std::optional<HealthReport> read_health(const std::string& instance = {},
+                                               std::uint32_t trusted_uid = 0) {
+  const lidard_options options{nullptr, instance.c_str(), trusted_uid};
+  lidard_frame frame{};
+  const std::unique_ptr<lidard_frame, void (*)(lidard_frame*)> owner(&frame, lidard_frame_release);
+  const lidard_status status = lidard_read_health(&options, &frame);
+  if (status == LIDARD_ERROR) {
+    throw Error();
+  }
+  if (status != LIDARD_OK) {
+    return std::nullopt;
+  }
+  const auto bytes = FrameView(frame).section<std::uint8_t>("json");
+  return HealthReport{{bytes.begin(), bytes.end()},
+                      std::chrono::nanoseconds(frame.header->start_host_ns)};
+}
 
 inline std::vector<lidard_stream_info> list_streams(const std::string& instance = {},
                                                     std::uint32_t trusted_uid = 0) {

@@ -8,7 +8,8 @@
 
 typedef enum lidard_stream_kind {
   LIDARD_STREAM_POINTS = 1,
-  LIDARD_STREAM_IMU = 2
+  LIDARD_STREAM_IMU = 2,
+  LIDARD_STREAM_HEALTH = 3
 } lidard_stream_kind;
 
 /* What the sensor's clock follows. */
@@ -18,6 +19,13 @@ typedef enum lidard_time_source {
   LIDARD_TIME_GPS = 2,      /* UTC */
   LIDARD_TIME_PPS = 3       /* counts pulses from the first one seen */
 } lidard_time_source;
+
+/* How far start_host_ns can be trusted. */
+typedef enum lidard_time_sync {
+  LIDARD_SYNC_NONE = 0,     /* the sensor claims no sync; estimated from arrival times */
+  LIDARD_SYNC_LOCKED = 1,   /* its clock is in step with the host's; exact */
+  LIDARD_SYNC_DISAGREES = 2 /* it claims sync but is out of step; estimated from arrival times */
+} lidard_time_sync;
 
 enum lidard_frame_flag {
   LIDARD_FRAME_NEW_EPOCH = 1, /* sensor time does not continue from the previous frame */
@@ -40,7 +48,8 @@ typedef struct lidard_frame_header {
   uint32_t time_source;    /* a lidard_time_source */
   uint32_t sensor_status;  /* the newest datagram's status word */
   uint32_t section_count;
-  uint32_t reserved[45]; /* zero */
+  uint32_t time_sync;    /* a lidard_time_sync */
+  uint32_t reserved[44]; /* zero */
 } lidard_frame_header;
 
 typedef enum lidard_type { LIDARD_UINT8 = 1, LIDARD_UINT32 = 2, LIDARD_FLOAT32 = 3 } lidard_type;

@@ -1,15 +1,17 @@
-#include "daemon/service/convert.hpp"
+#include "daemon/commands/convert.hpp"
 
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
+
+#include <set>
 
 #include "client_lib/cli/stop_signal.hpp"
 #include "client_lib/export/frame_files.hpp"
 #include "daemon/assembly/senders.hpp"
 #include "daemon/capture/capture_reader.hpp"
+#include "daemon/commands/progress_bar.hpp"
 #include "daemon/pipeline/sensor_streams.hpp"
 #include "daemon/service/devices.hpp"
-#include "daemon/service/progress_bar.hpp"
 #include "daemon/service/roster.hpp"
 #include "shm_protocol/names.hpp"
 
@@ -75,7 +77,7 @@ class Conversion {
     bar.clear();
     if (files_.frames() == 0) {
       throw skipped_.empty()
-          ? reader_.no_data_error()
+          ? reader_.no_data_error(senders_.counters())
           : std::runtime_error(fmt::format("{} has no data of the chosen sensor, only of {}",
                                            plan_.in, fmt::join(skipped_, ", ")));
     }
@@ -88,7 +90,7 @@ class Conversion {
     const std::optional<SensorConfig> sensor = roster_.identify("", address);
     if (!sensor || (!plan_.stream.empty() && sensor->name != plan_.stream)) {
       if (skipped_.size() < max_sensors) {
-        skipped_.push_back(sensor ? sensor->name : to_string(address));
+        skipped_.insert(sensor ? sensor->name : to_string(address));
       }
       return nullptr;
     }
@@ -98,7 +100,7 @@ class Conversion {
     }
     roster_.confirm("", address);
     const AssemblyRules rules{plan_.config.rules.period, reordering_window};
-    const auto counters = std::make_shared<Counters>();
+    const auto counters = std::make_shared<Vitals>();
     auto output =
         std::make_shared<FileOutput>(*device_, sensor->pose, rules, files_, taken_.size());
     taken_.emplace_back(sensor->name, counters);
@@ -107,12 +109,15 @@ class Conversion {
   }
 
   void report() const {
-    for (const std::string& warning : reader_.warnings()) {
+    for (const std::string& warning : reader_.warnings(senders_.counters())) {
       spdlog::warn("{}", warning);
     }
     for (std::size_t i = 0; i < taken_.size(); ++i) {
       const auto& [name, counters] = taken_[i];
       spdlog::info("sensor {} is {}: {}", i, name, describe_growth(counters->snapshot()));
+      if (counters->contradicts_model) {
+        spdlog::warn("{}: {}", name, model_contradicted);
+      }
     }
     if (!skipped_.empty()) {
       spdlog::info("left out, as not chosen: {}", fmt::join(skipped_, ", "));
@@ -125,8 +130,8 @@ class Conversion {
   FrameFiles files_;
   std::unique_ptr<Device> device_;
   Roster roster_;
-  std::vector<std::pair<std::string, std::shared_ptr<Counters>>> taken_;
-  std::vector<std::string> skipped_;
+  std::vector<std::pair<std::string, std::shared_ptr<Vitals>>> taken_;
+  std::set<std::string> skipped_;
   Senders senders_;
 };
 

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <algorithm>
+#include <mutex>
+#include <vector>
+
+#include "daemon/assembly/counters.hpp"
+#include "kernels/device.hpp"
+
+namespace lidard {
+
+/// A small value that one thread replaces and others copy.
+template <class Value>
+class Shared {
+ public:
+  void set(const Value& value) {
+    const std::lock_guard lock(mutex_);
+    value_ = value;
+  }
+  Value get() const {
+    const std::lock_guard lock(mutex_);
+    return value_;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  Value value_{};
+};
+
+/// A stream's last latencies, from the kernel's receipt to publication.
+class Latencies {
+ public:
+  struct Summary {
+    std::uint32_t p50_us = 0, p99_us = 0, max_us = 0;
+  };
+
+  void add(Nanos latency) {
+    window_[count_++ % window_.size()].store(
+        static_cast<std::uint32_t>(std::clamp<Nanos>(latency, 0s, 1h) / 1us),
+        std::memory_order_relaxed);
+  }
+
+  Summary summary() const {
+    std::vector<std::uint32_t> sorted(window_.begin(),
+                                      window_.begin() + std::min(count_.load(), window_.size()));
+    std::ranges::sort(sorted);
+    return sorted.empty() ? Summary{}
+                          : Summary{sorted[sorted.size() / 2], sorted[sorted.size() * 99 / 100],
+                                    sorted.back()};
+  }
+
+ private:
+  std::array<std::atomic<std::uint32_t>, 256> window_{};
+  std::atomic<std::size_t> count_ = 0;
+};
+
+/// A sensor's clock as of its last frame.
+struct ClockReport {
+  lidard_time_source source = LIDARD_TIME_UNSYNCED;
+  lidard_time_sync sync = LIDARD_SYNC_NONE;
+  Nanos offset{};        ///< The sensor's time minus the host's UTC, by arrivals.
+  double drift_ppm = 0;  ///< Positive if the sensor's runs fast.
+  std::uint32_t epoch = 0;
+};
+
+inline constexpr std::string_view model_contradicted =
+    "its data does not fit the given model, so point times and loss counts are likely wrong; "
+    "leave the model out";
+
+/// What the data path tells the control thread about a sensor. It outlives reconnections and
+/// reloads.
+struct Vitals : Counters {
+  std::atomic<Nanos> last_arrival{-24h};  ///< Of points, on the steady clock.
+  std::atomic<std::uint32_t> status = 0;
+  std::atomic<std::uint32_t> conditions_seen = 0;  ///< Since the monitor last took them.
+  std::atomic<std::uint32_t> epochs = 0;
+  std::atomic<Nanos> last_sensor_step{};
+  std::atomic<Nanos> last_host_step{};
+  std::atomic<bool> contradicts_model = false;
+  Shared<ClockReport> clock;
+  Shared<StageTimes> stage_times;
+  Latencies point_latencies;
+  Latencies imu_latencies;
+};
+
+}  // namespace lidard

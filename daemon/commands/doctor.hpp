@@ -1,0 +1,10 @@
+#pragma once
+
+#include "daemon/service/config.hpp"
+
+namespace lidard {
+
+/// `lidard doctor`: prints a line for each check of this machine. False if any found a fault.
+bool doctor(const Config& config, const std::string& instance);
+
+}  // namespace lidard

@@ -1,0 +1,123 @@
+// docs/health.md describes this document.
+#include <nlohmann/json.hpp>
+
+#include "daemon/health/health.hpp"
+#include "shm_protocol/frame_layout.hpp"
+
+namespace lidard {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+double rounded(double value, double steps_per_unit) {
+  return std::round(value * steps_per_unit) / steps_per_unit;
+}
+
+Json to_json(const std::vector<Problem>& problems) {
+  Json list = Json::array();
+  for (const Problem& problem : problems) {
+    list.push_back({{"name", problem.name},
+                    {"severity", problem.severity == Severity::error ? "error" : "warning"},
+                    {"text", problem.text}});
+  }
+  return list;
+}
+
+Json to_json(const Counts& counts) {
+  Json object;
+  for (std::size_t i = 0; i < counts.size(); ++i) {
+    object[std::string(name_of(static_cast<Count>(i)))] = counts[i];
+  }
+  return object;
+}
+
+/// What is missing from frames and was dropped nowhere on this machine is the network's loss.
+Json losses_by_place(const Counters& counters) {
+  const std::uint64_t socket = counters[Count::socket_overflow];
+  const std::uint64_t daemon =
+      counters[Count::late] + counters[Count::stray] + counters[Count::surplus];
+  const std::uint64_t lost = counters[Count::lost];
+  return {{"network", lost - std::min(lost, socket + daemon)},
+          {"socket", socket},
+          {"daemon", daemon},
+          {"device_frames", counters[Count::dropped_frames]}};
+}
+
+Json clock_json(const Vitals& vitals) {
+  if (vitals[Count::datagrams] == 0) {
+    return nullptr;
+  }
+  const ClockReport clock = vitals.clock.get();
+  return {{"source", time_source_name(clock.source)},
+          {"sync", time_sync_name(clock.sync)},
+          {"text", describe(clock)},
+          {"offset_s", rounded(to_seconds(clock.offset), 1e6)},
+          {"drift_ppm", rounded(clock.drift_ppm, 10)},
+          {"epoch", clock.epoch}};
+}
+
+Json sensor_json(const SensorHealth& sensor) {
+  const Vitals& vitals = *sensor.vitals;
+  return {{"name", sensor.subject.sensor},
+          {"state", to_string(sensor.state)},
+          {"model", sensor.model},
+          {"serial", sensor.subject.serial},
+          {"address", sensor.address},
+          {"firmware", sensor.link.firmware},
+          {"data_port", sensor.link.data_port},
+          {"status_word",
+           sensor.state == SensorState::streaming ? vitals.status.load() : sensor.link.status},
+          {"conditions", sensor.conditions},
+          {"problems", to_json(sensor.problems)},
+          {"rates",
+           {{"datagrams", rounded(sensor.rates.datagrams, 1)},
+            {"points", rounded(sensor.rates.points, 1)},
+            {"frames", rounded(sensor.rates.frames, 10)},
+            {"imu_samples", rounded(sensor.rates.imu_samples, 1)}}},
+          {"real_return_share", rounded(sensor.rates.real_return_share, 1000)},
+          {"clock", clock_json(vitals)},
+          {"losses", losses_by_place(vitals)},
+          {"counters", to_json(vitals.snapshot())}};
+}
+
+Json stream_json(const std::string& name, std::uint64_t frames, const Latencies& latencies) {
+  const Latencies::Summary latency = latencies.summary();
+  return {
+      {"name", name},
+      {"frames", frames},
+      {"latency_us", {{"p50", latency.p50_us}, {"p99", latency.p99_us}, {"max", latency.max_us}}}};
+}
+
+}  // namespace
+
+std::string Health::to_json() const {
+  Json document{{"instance", instance},
+                {"healthy", is_healthy()},
+                {"summary", summary()},
+                {"device", device},
+                {"uptime_s", uptime / 1s},
+                {"problems", lidard::to_json(problems)},
+                {"sensors", Json::array()},
+                {"streams", Json::array()},
+                {"other_traffic", lidard::to_json(other_traffic)}};
+  for (const SensorHealth& sensor : sensors) {
+    const Vitals& vitals = *sensor.vitals;
+    const std::string& name = sensor.subject.sensor;
+    document["sensors"].push_back(sensor_json(sensor));
+    Json& points = document["streams"].emplace_back(
+        stream_json(name, vitals[Count::frames], vitals.point_latencies));
+    const StageTimes times = vitals.stage_times.get();
+    points["stages_us"] = {{"upload", times.upload / 1us},
+                           {"compact", times.compact / 1us},
+                           {"collate", times.collate / 1us},
+                           {"download", times.download / 1us}};
+    if (sensor.has_imu_stream) {
+      document["streams"].push_back(
+          stream_json(name + ".imu", vitals[Count::imu_samples], vitals.imu_latencies));
+    }
+  }
+  // A driver's name or message may not be UTF-8.
+  return document.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace lidard

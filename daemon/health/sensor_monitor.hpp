@@ -1,0 +1,45 @@
+#pragma once
+
+#include <boost/circular_buffer.hpp>
+
+#include "daemon/health/fault_summary.hpp"
+#include "daemon/health/health.hpp"
+#include "daemon/livox/gen1_status.hpp"
+
+namespace lidard {
+
+inline constexpr Nanos monitor_interval = 250ms;
+
+/// Turns a sensor's vitals into a state and problems, and logs their changes.
+class SensorMonitor {
+ public:
+  /// Call once each `monitor_interval`. Fills in what follows from `health`'s subject and link.
+  void look(Vitals& vitals, SensorHealth& health, Nanos now);
+
+ private:
+  struct Snapshot {
+    Nanos time;
+    Counts counts;
+  };
+
+  static std::uint64_t growth(const Snapshot& from, const Snapshot& to, Count count);
+  Rates rates() const;
+  void judge_flow(SensorHealth& health, Nanos now);
+  void judge_conditions(Vitals& vitals, SensorHealth& health, Nanos now);
+  void judge_clock(const Vitals& vitals, SensorHealth& health, Nanos now);
+
+  boost::circular_buffer<Snapshot> history_{9};
+  Snapshot previous_{};
+  Nanos last_frame_ = -24h;
+  Nanos streaming_logged_ = -24h;
+  bool was_streaming_ = false;
+  bool is_blind_ = false;
+  std::array<std::optional<Nanos>, gen1::conditions.size()> condition_seen_{};
+  std::string logged_clock_;
+  Counts steps_logged_{};
+  Nanos steps_quiet_until_ = Nanos::min();
+  ProblemLog problem_log_;
+  FaultSummary fault_summary_;
+};
+
+}  // namespace lidard

@@ -1,0 +1,71 @@
+#include "daemon/log/logging.hpp"
+
+#include <spdlog/sinks/base_sink.h>
+#include <spdlog/sinks/stdout_color_sinks.h>
+#include <spdlog/spdlog.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <syslog.h>
+
+#define SD_JOURNAL_SUPPRESS_LOCATION
+#include <systemd/sd-journal.h>
+
+#include <csignal>
+
+namespace lidard {
+namespace {
+
+/// Of the message that this thread is logging. spdlog's messages have no room for fields.
+thread_local const Subject* current_subject = nullptr;
+
+class JournalSink final : public spdlog::sinks::base_sink<std::mutex> {
+  void sink_it_(const spdlog::details::log_msg& message) override {
+    constexpr std::array priorities{LOG_DEBUG, LOG_DEBUG, LOG_INFO, LOG_WARNING, LOG_ERR, LOG_CRIT};
+    std::vector<std::string> fields{fmt::format("MESSAGE={}", message.payload),
+                                    fmt::format("PRIORITY={}", priorities.at(message.level)),
+                                    "SYSLOG_IDENTIFIER=lidard"};
+    if (current_subject && !current_subject->sensor.empty()) {
+      fields.push_back("SENSOR=" + current_subject->sensor);
+      fields.push_back("STREAM=" + current_subject->sensor);
+    }
+    if (current_subject && !current_subject->serial.empty()) {
+      fields.push_back("SERIAL=" + current_subject->serial);
+    }
+    std::vector<iovec> vectors;
+    vectors.reserve(fields.size());
+    for (std::string& field : fields) {
+      vectors.push_back({field.data(), field.size()});
+    }
+    ::sd_journal_sendv(vectors.data(), static_cast<int>(vectors.size()));
+  }
+
+  void flush_() override {}
+};
+
+/// The test that systemd.exec(5) describes; the variable alone may be inherited.
+bool stderr_is_journal() {
+  const char* stream = ::secure_getenv("JOURNAL_STREAM");
+  struct stat file{};
+  return stream != nullptr && ::fstat(STDERR_FILENO, &file) == 0 &&
+         stream == fmt::format("{}:{}", file.st_dev, file.st_ino);
+}
+
+}  // namespace
+
+void start_logging(bool with_times) {
+  std::signal(SIGPIPE, SIG_IGN);  // Losing the log's reader must not end the streams.
+  spdlog::set_default_logger(stderr_is_journal()
+                                 ? spdlog::synchronous_factory::create<JournalSink>("lidard")
+                                 : spdlog::stderr_color_mt("lidard"));
+  spdlog::set_pattern(with_times ? "%H:%M:%S.%e %^%l%$: %v" : "%^%l%$: %v");
+}
+
+void log(Severity severity, const Subject& subject, const std::string& message) {
+  constexpr std::array levels{spdlog::level::info, spdlog::level::warn, spdlog::level::err};
+  current_subject = &subject;
+  spdlog::log(levels.at(static_cast<std::size_t>(severity)), "{}{}{}", subject.sensor,
+              subject.sensor.empty() ? "" : ": ", message);
+  current_subject = nullptr;
+}
+
+}  // namespace lidard

@@ -1,0 +1,139 @@
+#include "daemon/service/service.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <boost/asio/post.hpp>
+
+#include "daemon/net/interfaces.hpp"
+#include "daemon/service/devices.hpp"
+#include "shm_protocol/names.hpp"
+
+namespace lidard {
+
+Service::Source::Source(const Premises& premises, const Config& config) : claims(config.address) {
+  if (premises.replay) {
+    capture = std::make_unique<CaptureReader>(premises.replay->path);
+  } else if (config.listen) {
+    socket.emplace(*config.listen);
+  } else {
+    claims.take(config);
+  }
+}
+
+Service::Service(const Premises& premises, const Config& config)
+    : premises_(premises),
+      config_(config),
+      source_(premises, config),
+      device_(config.device, premises.hang_marker, open_device),
+      board_(premises.instance),
+      sensors_(premises.instance, config, device_.compute(), premises.replay.has_value()),
+      watchdog_(receiver_),
+      ticker_(premises.io, [this] { tick(); }) {
+  tick();
+  start_source();
+}
+
+Service::~Service() {
+  replay_.reset();
+  device_.compute().drain();
+  look(steady_now());  // So that even a short run's conditions reach the log.
+}
+
+void Service::start_source() {
+  if (premises_.replay) {
+    spdlog::info("replaying {}", quote(premises_.replay->path));
+    replay_.emplace(*premises_.replay, std::move(source_.capture), sensors_.make_senders(),
+                    [&io = premises_.io](const std::exception_ptr& error) {
+                      boost::asio::post(io, [&io, error] {
+                        io.stop();
+                        if (error) {
+                          std::rethrow_exception(error);
+                        }
+                      });
+                    });
+  } else if (source_.socket && config_.listen) {
+    receiver_.add(std::make_shared<Inlet>(
+        Inlet{std::move(*source_.socket), std::nullopt, sensors_.make_senders()}));
+    spdlog::info("listening on {}", to_string(*config_.listen));
+  } else {
+    fleet_.emplace(premises_.io, receiver_, sensors_, source_.claims, config_.address);
+    spdlog::info("waiting for sensors to announce themselves");
+  }
+}
+
+bool Service::can_apply(const Config& config) const {
+  return config.device == config_.device && config.address == config_.address &&
+         config.listen == config_.listen && config.rules == config_.rules;
+}
+
+void Service::apply(const Config& config) {
+  if (fleet_) {
+    source_.claims.take(config);
+  }
+  config_ = config;
+  sensors_.reconfigure(config.sensors);
+  if (fleet_) {
+    fleet_->reconfigure();
+  }
+  sensors_.restore();
+  receiver_.post([] {});  // It then lets go of the feeds that were replaced.
+}
+
+void Service::stop() {
+  if (fleet_) {
+    fleet_->leave([this] { premises_.io.stop(); });
+  } else {
+    premises_.io.stop();
+  }
+}
+
+void Service::tick() {
+  if (ticks_++ % (1s / monitor_interval) == 0) {
+    look_around();
+  }
+  look(steady_now());
+  ticker_.set(steady_now() + monitor_interval);
+}
+
+/// The checks that need system calls.
+void Service::look_around() {
+  machine_problems_.clear();
+  try {
+    premises_.lock.restore();
+    board_.restore();
+    if (sensors_.restore()) {
+      receiver_.post([] {});
+    }
+    const Ipv4 wanted = config_.listen ? config_.listen->address : config_.address;
+    if (!premises_.replay && !wanted.is_any() && !wanted.is_loopback()) {
+      if (const auto complaint = explain_missing(wanted, interface_addresses())) {
+        machine_problems_.push_back(
+            {"host address missing", Severity::error, *complaint + "; waiting for it"});
+      }
+    }
+  } catch (const std::runtime_error& error) {
+    machine_problems_.push_back({"upkeep failed", Severity::error, error.what()});
+  }
+}
+
+void Service::look(Nanos now) {
+  Health health{.instance = premises_.instance,
+                .device = device_.device_name(),
+                .uptime = now - premises_.started,
+                .problems = machine_problems_};
+  watchdog_.tick(device_.look(now, health.problems), now);
+  sensors_.look(
+      health, [&](const std::string& name) { return fleet_ ? fleet_->report(name) : std::nullopt; },
+      now);
+  if (fleet_) {
+    fleet_->add_ignored_units(health.problems, now);
+  }
+  problem_log_.update(health.problems, {}, now);
+  other_traffic_.update(health.other_traffic, {}, now);
+  if (reload_problem_) {
+    health.problems.push_back(*reload_problem_);
+  }
+  board_.show(health, now);
+}
+
+}  // namespace lidard

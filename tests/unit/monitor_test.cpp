@@ -1,0 +1,109 @@
+#include <gmock/gmock.h>
+#include <spdlog/sinks/ostream_sink.h>
+#include <spdlog/spdlog.h>
+
+#include <sstream>
+
+#include "daemon/health/sensor_monitor.hpp"
+
+namespace lidard {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+/// A sensor in simulated time, with the log caught.
+class Monitor : public testing::Test {
+ protected:
+  Monitor() {
+    spdlog::set_default_logger(std::make_shared<spdlog::logger>(
+        "test", std::make_shared<spdlog::sinks::ostream_sink_mt>(text)));
+    spdlog::set_pattern("%l: %v");
+    run_for(1s);
+    entries();
+  }
+  ~Monitor() override { spdlog::set_default_logger(usual); }
+
+  void run_for(Nanos duration, const std::function<void()>& each_tick = [] {}) {
+    for (const Nanos end = now + duration; now < end; now += monitor_interval) {
+      vitals.add(Count::frames, frames_a_tick);
+      vitals.add(Count::returns, frames_a_tick * 24'000);
+      vitals.add(Count::points, frames_a_tick * points_a_frame);
+      each_tick();
+      health = {.subject = {"front"}, .link = {SensorState::silent}};
+      monitor.look(vitals, health, now);
+    }
+  }
+
+  std::vector<std::string> entries() {
+    std::vector<std::string> lines;
+    for (std::string line; std::getline(text, line);) {
+      lines.push_back(line);
+    }
+    text.clear();
+    return lines;
+  }
+
+  std::shared_ptr<spdlog::logger> usual = spdlog::default_logger();
+  std::stringstream text;
+  Vitals vitals;
+  SensorMonitor monitor;
+  SensorHealth health;
+  Nanos now = 100s;
+  std::uint64_t frames_a_tick = 2;
+  std::uint64_t points_a_frame = 18'000;
+};
+
+TEST_F(Monitor, AHealthySensorHasRatesAndLogsNothing) {
+  run_for(1h);
+  EXPECT_THAT(entries(), testing::IsEmpty());
+  EXPECT_EQ(health.state, SensorState::streaming);
+  EXPECT_DOUBLE_EQ(health.rates.frames, 8);
+  EXPECT_DOUBLE_EQ(health.rates.real_return_share, 0.75);
+}
+
+TEST_F(Monitor, D6_EmptyReturnsAreReportedWithinASecond) {
+  points_a_frame = 100;
+  run_for(500ms);
+  EXPECT_THAT(entries(), ElementsAre(HasSubstr("warning: front: nearly all returns are empty")));
+}
+
+TEST_F(Monitor, D6_BitsThatToggleAreReportedAtOnceAndOnlyOnce) {
+  const auto flicker = [&] {
+    vitals.conditions_seen = now % 1s == 0s ? gen1::conditions_in(0x41) : 0;
+  };
+  run_for(500ms, flicker);
+  EXPECT_THAT(entries(), ElementsAre(HasSubstr("too hot"), HasSubstr("window is dirty")));
+  run_for(10min, flicker);
+  EXPECT_THAT(entries(), testing::IsEmpty());
+  EXPECT_THAT(health.conditions, ElementsAre("temperature", "dirty window"));
+  run_for(1min);
+  EXPECT_THAT(entries(), ElementsAre(HasSubstr("dirty window"), HasSubstr("temperature")));
+  EXPECT_THAT(health.conditions, testing::IsEmpty());
+}
+
+TEST_F(Monitor, SteadyLossMakesOneEntryAMinuteWhichNamesTheCause) {
+  run_for(90s, [&] {
+    vitals.add(Count::lost);
+    vitals.add(Count::socket_overflow);
+  });
+  EXPECT_THAT(entries(),
+              ElementsAre(HasSubstr("rmem_max"), HasSubstr("lost=240 socket_overflow=240")));
+}
+
+TEST_F(Monitor, T4_AStepIsReportedOnce) {
+  vitals.last_sensor_step = 67s;
+  vitals.add(Count::sensor_clock_steps);
+  run_for(1min);
+  EXPECT_THAT(entries(), ElementsAre(HasSubstr("the sensor's clock stepped by +67.000 s")));
+}
+
+TEST_F(Monitor, L5_ItIsStreamingOnlyWhileFramesFlow) {
+  frames_a_tick = 0;
+  run_for(3s);
+  EXPECT_EQ(health.state, SensorState::silent);
+  EXPECT_THAT(entries(), ElementsAre(HasSubstr("frames have stopped")));
+}
+
+}  // namespace
+}  // namespace lidard
