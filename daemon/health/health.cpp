@@ -43,6 +43,7 @@ bool Health::is_healthy() const {
 
 std::string Health::summary() const {
   std::vector<std::string> parts;
+  parts.reserve(problems.size() + sensors.size() + 1);
   for (const Problem& problem : problems) {
     parts.push_back(problem.name);
   }

@@ -21,7 +21,8 @@ class Daemon {
     ::sd_notify(0, "READY=1");
     premises_.io.run();
     while (next_config_) {
-      start_anew(*std::exchange(next_config_, std::nullopt));
+      start_anew(*next_config_);
+      next_config_.reset();
       premises_.io.restart();
       premises_.io.run();
     }

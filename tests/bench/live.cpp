@@ -80,12 +80,16 @@ bool receive_one(int fd) {
   return ::recv(fd, buffer.data(), buffer.size(), 0) >= 0;
 }
 
-/// With no sender, no time and no IMU wake-up, and all into one buffer: no driver can do less.
+/// Drains every 40 ms, with no sender, no time, and all into one buffer: no driver can do less.
+/// With 8 wake-ups to a drain, it wakes as often as IMU samples come.
+template <int WakeUps>
 bool receive_batch(int fd) {
   static std::array<char, 2048> buffer;
   static iovec vector{buffer.data(), buffer.size()};
   static std::vector<mmsghdr> headers(512, {.msg_hdr = {.msg_iov = &vector, .msg_iovlen = 1}});
-  std::this_thread::sleep_for(40ms);
+  for (int i = 0; i < WakeUps; ++i) {
+    std::this_thread::sleep_for(40ms / WakeUps);
+  }
   return ::recvmmsg(fd, headers.data(), 512, MSG_WAITFORONE, nullptr) > 0;
 }
 
@@ -132,7 +136,8 @@ struct Rig {
 void measure_load(const std::string& mode, const Options& options) {
   const Nanos duration = from_seconds(options.seconds);
   const double baseline = receiving_cpu_percent(mode, duration, receive_one);
-  const double floor = receiving_cpu_percent(mode, duration, receive_batch);
+  const double floor = receiving_cpu_percent(mode, duration, receive_batch<1>);
+  const double floor_with_imu = receiving_cpu_percent(mode, duration, receive_batch<8>);
   const Rig rig(mode, options);
   for (const int readers : {1, 4, 64}) {
     Reading all;
@@ -148,10 +153,11 @@ void measure_load(const std::string& mode, const Options& options) {
         all.lost = std::max(all.lost, one.lost);
       }
     });
-    fmt::print("{:<8}{:>8}{:>8}{:>8.2f}{:>10.2f}{:>7.2f}{:>7.2f}{:>8.0f}{:>8.0f}{:>8.1f}{:>6}\n",
-               mode, readers, all.points / all.latency.size(), cpu, baseline, cpu / baseline,
-               floor / baseline, all.latency.median_us(), all.latency.p99_us(),
-               resident_mib_without_rings(rig.daemon), all.lost);
+    fmt::print(
+        "{:<8}{:>8}{:>8}{:>8.2f}{:>10.2f}{:>7.2f}{:>7.2f}{:>7.2f}{:>8.0f}{:>8.0f}{:>8.1f}{:>6}\n",
+        mode, readers, all.points / all.latency.size(), cpu, baseline, cpu / baseline,
+        floor / baseline, floor_with_imu / baseline, all.latency.median_us(), all.latency.p99_us(),
+        resident_mib_without_rings(rig.daemon), all.lost);
   }
 }
 
@@ -159,14 +165,13 @@ void measure_load(const std::string& mode, const Options& options) {
 
 void live(const Options& options) {
   fmt::print(
-      "\nOne Avia at 10 Hz with its IMU on, device {}. CPU is in % of a core, over all threads. "
-      "The\n"
-      "baseline only wakes and receives each datagram; the floor is the ratio of a bare recvmmsg "
-      "every\n"
-      "40 ms. Latency runs from the kernel's receipt of a frame's last datagram to a reader "
-      "holding\n"
-      "its copy. Memory is resident, rings aside.\n"
-      "returns  readers  points     CPU  baseline  ratio  floor  p50 µs  p99 µs     MiB  lost\n",
+      "\nOne Avia at 10 Hz with its IMU on, device {}. CPU is in % of a core, over all threads.\n"
+      "The baseline only wakes and receives each datagram. The floor is the ratio of a bare\n"
+      "recvmmsg every 40 ms, and +IMU adds an empty wake-up for each IMU sample. Latency runs\n"
+      "from the kernel's receipt of a frame's last datagram to a reader holding its copy.\n"
+      "Memory is resident, rings aside.\n"
+      "returns  readers  points     CPU  baseline  ratio  floor   +IMU  p50 µs  p99 µs     MiB  "
+      "lost\n",
       options.device);
   measure_load("first", options);
   measure_load("triple", options);

@@ -117,7 +117,7 @@ TEST_F(Readers, R2_ASleepingReaderNoticesTheDeathAndTheSuccessor) {
 }
 
 TEST_F(Readers, R3_ShortCorruptAndOlderSegmentsAreReplaced) {
-  std::string older = std::string("LIDARDR") + std::string(9000, '\0');
+  const std::string older = std::string("LIDARDR") + std::string(9000, '\0');
   for (const std::string& content : {std::string(), std::string(5000, '\xFF'), older}) {
     for (const char* stream : {"front", "gone", ".draft.front"}) {
       const std::string path = segment_path(segment_name(sandbox.instance(), stream));
