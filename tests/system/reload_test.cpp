@@ -10,8 +10,8 @@ namespace {
 
 using testing::HasSubstr;
 
-const std::string front = "[[sensor]]\nname = 'front'\nserial = 'SIMULATED000011'\n";
-const std::string rear = "[[sensor]]\nname = 'rear'\nserial = 'SIMULATED000021'\n";
+const std::string front_entry = "[[sensor]]\nname = 'front'\nserial = 'SIMULATED000011'\n";
+const std::string rear_entry = "[[sensor]]\nname = 'rear'\nserial = 'SIMULATED000021'\n";
 
 /// Two Mid-70s, of which the first is streaming as "front".
 class Reload : public testing::Test {
@@ -35,7 +35,7 @@ class Reload : public testing::Test {
   }
 
   Sandbox sandbox;
-  std::unique_ptr<Process> daemon = sandbox.start_daemon(front);
+  std::unique_ptr<Process> daemon = sandbox.start_daemon(front_entry);
   std::unique_ptr<Process> sim = sandbox.start_sim(2, {"--model", "mid-70", "--count", "2"});
   Reader reader{"front", sandbox.instance()};
   Frame frame;
@@ -44,26 +44,26 @@ class Reload : public testing::Test {
 
 TEST_F(Reload, AnotherSensorComesMovesAndGoesWithoutDisturbingTheFirst) {
   Reader other("rear", sandbox.instance());
-  sandbox.reload(*daemon, front + rear);
+  sandbox.reload(*daemon, front_entry + rear_entry);
   EXPECT_TRUE(comes(other, [](const Frame& f) { return f.points()[0].x > 0; }));
-  sandbox.reload(*daemon, front + rear + "pose = { yaw = 180 }");
+  sandbox.reload(*daemon, front_entry + rear_entry + "pose = { yaw = 180 }");
   EXPECT_TRUE(comes(other, [](const Frame& f) { return f.restarted() && f.points()[0].x < 0; }));
-  sandbox.reload(*daemon, front);
+  sandbox.reload(*daemon, front_entry);
   EXPECT_TRUE(eventually([&] { return other.read(frame, 0s) == Status::no_daemon; }));
   EXPECT_TRUE(sandbox.status_shows("1 of 1 sensors.*ignoring SIMULATED000021"));
   expect_undisturbed();
 }
 
 TEST_F(Reload, ASettingChangesWithinTheSameStream) {
-  sandbox.reload(*daemon, front + "return_mode = 'dual'");
+  sandbox.reload(*daemon, front_entry + "return_mode = 'dual'");
   EXPECT_TRUE(comes(reader, [](const Frame& f) { return f.header().datagrams > 200; }));
   expect_undisturbed();
 }
 
 TEST_F(Reload, StandbyCanBeEnteredAndLeft) {
-  sandbox.reload(*daemon, front + "standby = true");
+  sandbox.reload(*daemon, front_entry + "standby = true");
   EXPECT_TRUE(sandbox.status_shows("^healthy.*front +standby"));
-  sandbox.reload(*daemon, front);
+  sandbox.reload(*daemon, front_entry);
   EXPECT_TRUE(sandbox.status_shows("front +streaming"));
   EXPECT_TRUE(comes(reader, [](const Frame& f) { return f.header().epoch == 1; }));
   EXPECT_EQ(daemon->terminate(), 0);
@@ -71,7 +71,7 @@ TEST_F(Reload, StandbyCanBeEnteredAndLeft) {
 }
 
 TEST_F(Reload, ABadConfigIsRefusedWhileTheOldOneRunsOn) {
-  sandbox.reload(*daemon, rear + "fann = true");
+  sandbox.reload(*daemon, rear_entry + "fann = true");
   EXPECT_TRUE(daemon->says("lidard.toml:5: unknown key"));
   EXPECT_TRUE(sandbox.status_shows("^healthy.*refused"));
   expect_undisturbed();
@@ -110,7 +110,7 @@ TEST_F(Reload, R5_DeletedSegmentsAreNoticedAndRestored) {
   EXPECT_TRUE(comes(newcomer, [](const Frame&) { return true; }));
   EXPECT_TRUE(sandbox.status_shows("front +streaming"));
   EXPECT_THAT(sandbox.segments(), testing::UnorderedElementsAreArray(before));
-  EXPECT_THAT(run(sandbox.daemon_command(rear)).err, HasSubstr("another lidard is running"));
+  EXPECT_THAT(run(sandbox.daemon_command(rear_entry)).err, HasSubstr("another lidard is running"));
 }
 
 }  // namespace
