@@ -12,6 +12,7 @@ add_library(lidard_core STATIC
   assembly/batch.cpp
   assembly/counters.cpp
   assembly/host_clock.cpp
+  assembly/merger.cpp
   assembly/senders.cpp
   assembly/sensor_feed.cpp
   assembly/timeline.cpp
@@ -24,6 +25,7 @@ add_library(lidard_core STATIC
   health/health_board.cpp
   health/health_json.cpp
   health/sensor_monitor.cpp
+  health/stream_monitor.cpp
   log/logging.cpp
   net/claim.cpp
   net/control_socket.cpp
@@ -33,13 +35,20 @@ add_library(lidard_core STATIC
   net/poller.cpp
   net/receiver.cpp
   net/udp_socket.cpp
+  pipeline/collator.cpp
   pipeline/compute.cpp
+  pipeline/device_trial.cpp
+  pipeline/frame_format.cpp
+  pipeline/gyro.cpp
+  pipeline/history.cpp
   pipeline/imu_stream.cpp
   pipeline/pipeline.cpp
   pipeline/pose.cpp
-  pipeline/sensor_streams.cpp)
+  pipeline/stream.cpp
+  pipeline/voxel_stage.cpp
+  pipeline/window.cpp)
 target_link_libraries(lidard_core
-  PUBLIC lidard_kernels lidard_livox spdlog::spdlog Threads::Threads
+  PUBLIC lidard_client_headers lidard_kernels lidard_livox spdlog::spdlog Threads::Threads
   PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json PkgConfig::pcap PkgConfig::systemd)
 
 add_library(lidard_service STATIC
@@ -53,10 +62,12 @@ add_library(lidard_service STATIC
   service/devices.cpp
   service/gen1_fleet.cpp
   service/hang_marker.cpp
+  service/rings.cpp
   service/roster.cpp
   service/sensor_claims.cpp
   service/sensors.cpp
   service/service.cpp
+  service/stream_config.cpp
   service/toml_table.cpp
   service/watchdog.cpp)
 target_link_libraries(lidard_service

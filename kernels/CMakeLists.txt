@@ -1,5 +1,7 @@
 set(opencl_source "")
-foreach(name opencl_dialect pass opencl_compaction slot decode collate_job collate)
+foreach(name opencl_dialect launch opencl_primitives slot cloud
+    collate_job gather_job scan_job voxel_job
+    decode geometry collate filter reflectivity gather scan voxel)
   file(READ cl/${name}.cl text)
   string(APPEND opencl_source "#line 1 \"${name}.cl\"\n${text}")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cl/${name}.cl)
@@ -12,7 +14,9 @@ add_library(lidard_kernels STATIC
   host_kernels.cpp
   opencl_device.cpp
   self_test.cpp
+  stage_times.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/opencl_source.cpp)
 target_link_libraries(lidard_kernels PUBLIC lidard_shm fmt::fmt PkgConfig::opencl)
-# As in opencl_dialect.cl, so that the devices round alike.
-set_source_files_properties(host_kernels.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+# As in opencl_dialect.cl, so that the devices round alike. C cannot leave a parameter unnamed.
+set_source_files_properties(host_kernels.cpp PROPERTIES
+  COMPILE_OPTIONS "-ffp-contract=off;-fno-math-errno;-Wno-unused-parameter")

@@ -5,25 +5,27 @@
 #include <span>
 #include <string>
 
+#include "kernels/stage_times.hpp"
 #include "kernels/types.hpp"
-#include "shm_protocol/clock.hpp"
 
 namespace lidard {
 
-/// A kernel file's COMPACTION: it visits rows of up to 128 columns, and emits the kept ones in
+/// A kernel file's MAP: it runs independent items, in any order.
+template <class Job>
+struct Map {
+  const char* name;
+  void (*on_host)(const void* job, kernel::Memory memory, kernel::uint items);
+};
+
+/// A kernel file's COMPACTION: it judges rows of up to 128 columns, and emits the kept ones in
 /// order.
 template <class Job>
 struct Compaction {
   const char* name;
-  void (*on_host)(kernel::Pass pass, const void* job, const kernel::uchar* input,
-                  kernel::uchar* output);
+  void (*on_host)(const void* job, kernel::Memory memory, kernel::Pass pass);
 };
 
-namespace kernel {
-extern const Compaction<CollateJob> collate;
-}
-
-/// Host memory that a device can use. The memory must outlive it.
+/// Memory that a device can use.
 class Buffer {
  public:
   explicit Buffer(std::span<std::byte> memory) : memory_(memory) {}
@@ -31,26 +33,15 @@ class Buffer {
   Buffer& operator=(const Buffer&) = delete;
   virtual ~Buffer() = default;
 
+  /// Empty if only the device has it.
   std::span<std::byte> memory() const { return memory_; }
 
  private:
   std::span<std::byte> memory_;
 };
 
-/// By the device's own clock. The host compacts and collates in one loop, which counts as collate.
-struct StageTimes {
-  Nanos upload{};
-  Nanos compact{};
-  Nanos collate{};
-  Nanos download{};
-
-  bool operator==(const StageTimes&) const = default;
-};
-
-std::string to_string(const StageTimes& times);
-
-/// Runs kernels. Work is a chain: begin, some steps, wait. One thread at a time may use a device.
-/// Every call may throw std::runtime_error.
+/// Runs kernels. Work is a chain: `begin`, then steps, which run in order and are sure to be done
+/// after a `wait`. One thread at a time may use a device. Every call may throw std::runtime_error.
 class Device {
  public:
   Device() = default;
@@ -63,28 +54,60 @@ class Device {
   /// The host's steps are done when they return, and cost nothing to start.
   virtual bool is_host() const = 0;
 
-  /// Slow: pins the memory, which should be page-aligned.
+  /// Both are slow. Shared memory gets pinned; it should be page-aligned, and must outlive its
+  /// buffer.
   virtual std::unique_ptr<Buffer> share(std::span<std::byte> memory) = 0;
+  virtual std::unique_ptr<Buffer> allocate(std::size_t bytes) = 0;
 
   /// Timing slows a GPU's chain, so callers time only some.
   virtual void begin(bool timed) = 0;
-  virtual void upload(Buffer& buffer, std::size_t bytes) = 0;
-  virtual void download(Buffer& buffer, std::size_t offset, std::size_t bytes) = 0;
-  virtual StageTimes wait() = 0;
+  virtual void wait() = 0;
 
-  /// The pass must have at least one row.
+  /// The kernels and fills that follow count toward this stage.
+  void enter(Stage stage) { stage_ = stage; }
+  /// Of the steps since `begin` that have been waited for.
+  const StageTimes& times() const { return times_; }
+
+  /// The host's side must stay as it is until the next `wait`.
+  virtual void write(Buffer& buffer, std::size_t offset, std::span<const std::byte> from) = 0;
+  virtual void read(Buffer& buffer, std::size_t offset, std::span<std::byte> to) = 0;
+
+  /// Between a shared buffer and its own memory.
+  void upload(Buffer& buffer, std::size_t bytes) { write(buffer, 0, buffer.memory().first(bytes)); }
+  void download(Buffer& buffer, std::size_t offset, std::size_t bytes) {
+    read(buffer, offset, buffer.memory().subspan(offset, bytes));
+  }
+
+  /// The offset and the size are multiples of 4.
+  virtual void fill(Buffer& buffer, std::size_t offset, std::size_t bytes, std::uint8_t value) = 0;
+
   template <class Job>
-  void compact(const Compaction<Job>& compaction, kernel::Pass pass, const Job& job, Buffer& input,
-               Buffer& output) {
-    run_compaction({compaction.name, compaction.on_host}, pass, std::as_bytes(std::span(&job, 1)),
-                   input, output);
+  void map(const Map<Job>& kernel, const Job& job, Buffer& in, Buffer& out, kernel::uint items) {
+    if (items > 0) {
+      run_map({kernel.name, kernel.on_host}, {std::as_bytes(std::span(&job, 1)), in, out}, items);
+    }
+  }
+
+  template <class Job>
+  void compact(const Compaction<Job>& kernel, const Job& job, Buffer& in, Buffer& out,
+               kernel::Pass pass) {
+    run_compaction({kernel.name, kernel.on_host}, {std::as_bytes(std::span(&job, 1)), in, out},
+                   pass);
   }
 
  protected:
-  virtual void run_compaction(const Compaction<void>& compaction, kernel::Pass pass,
-                              std::span<const std::byte> job, Buffer& input, Buffer& output) = 0;
-};
+  struct Arguments {
+    std::span<const std::byte> job;
+    Buffer& in;
+    Buffer& out;
+  };
 
-std::unique_ptr<Device> make_host_device();
+  virtual void run_map(const Map<void>& kernel, const Arguments& arguments, kernel::uint items) = 0;
+  virtual void run_compaction(const Compaction<void>& kernel, const Arguments& arguments,
+                              kernel::Pass pass) = 0;
+
+  Stage stage_ = Stage::collate;
+  StageTimes times_;
+};
 
 }  // namespace lidard

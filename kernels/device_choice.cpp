@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "kernels/host_device.hpp"
 #include "kernels/opencl_api.hpp"
 #include "kernels/self_test.hpp"
 #include "shm_protocol/names.hpp"
@@ -52,7 +53,8 @@ std::vector<DeviceOffer> find_devices() {
   return offers;
 }
 
-ChosenDevice choose_device(const std::string& wish, const std::vector<DeviceOffer>& offers) {
+ChosenDevice choose_device(const std::string& wish, const std::vector<DeviceOffer>& offers,
+                           const Trial& trial) {
   std::vector<std::string> failures;
   std::vector<std::string> names;
   for (const DeviceOffer& offer : offers) {
@@ -63,6 +65,9 @@ ChosenDevice choose_device(const std::string& wish, const std::vector<DeviceOffe
     try {
       std::unique_ptr<Device> device = offer.open();
       self_test(*device);
+      if (trial && !device->is_host()) {
+        trial(*device);
+      }
       return {std::move(device), failures};
     } catch (const std::runtime_error& error) {
       failures.push_back(offer.name + ": " + error.what());
@@ -76,8 +81,9 @@ ChosenDevice choose_device(const std::string& wish, const std::vector<DeviceOffe
       fmt::format("no device that fits {} works: {}", quote(wish), fmt::join(failures, "; ")));
 }
 
-ChosenDevice choose_device(const std::string& wish) {
-  return choose_device(wish, is_word(wish, "host") ? std::vector{host_offer()} : find_devices());
+ChosenDevice choose_device(const std::string& wish, const Trial& trial) {
+  return choose_device(wish, is_word(wish, "host") ? std::vector{host_offer()} : find_devices(),
+                       trial);
 }
 
 }  // namespace lidard

@@ -1,45 +1,69 @@
-#include <fmt/core.h>
+#include "kernels/host_device.hpp"
 
-#include "kernels/device.hpp"
+#include <algorithm>
+
+#include "kernels/pages.hpp"
 
 namespace lidard {
 namespace {
 
-class HostDevice final : public Device {
- public:
-  const std::string& name() const override { return name_; }
-  bool is_host() const override { return true; }
+struct OwnedBuffer final : Buffer {
+  explicit OwnedBuffer(Pages owned) : Buffer(owned.bytes()), pages(std::move(owned)) {}
 
-  std::unique_ptr<Buffer> share(std::span<std::byte> memory) override {
-    return std::make_unique<Buffer>(memory);
-  }
-
-  void begin(bool /*timed*/) override { times_ = {}; }
-  void upload(Buffer& /*buffer*/, std::size_t /*bytes*/) override {}
-  void download(Buffer& /*buffer*/, std::size_t /*offset*/, std::size_t /*bytes*/) override {}
-  StageTimes wait() override { return times_; }
-
- private:
-  void run_compaction(const Compaction<void>& compaction, kernel::Pass pass,
-                      std::span<const std::byte> job, Buffer& input, Buffer& output) override {
-    const Nanos start = steady_now();
-    compaction.on_host(pass, job.data(), reinterpret_cast<kernel::uchar*>(input.memory().data()),
-                       reinterpret_cast<kernel::uchar*>(output.memory().data()));
-    times_.collate += steady_now() - start;
-  }
-
-  std::string name_ = "host";
-  StageTimes times_;
+  Pages pages;
 };
+
+kernel::Memory memory_of(const Buffer& in, const Buffer& out) {
+  return {reinterpret_cast<kernel::uchar*>(in.memory().data()),
+          reinterpret_cast<kernel::uchar*>(out.memory().data())};
+}
+
+void copy_unless_same(std::span<const std::byte> from, std::span<std::byte> to) {
+  if (from.data() != to.data()) {
+    std::ranges::copy(from, to.begin());
+  }
+}
 
 }  // namespace
 
-std::unique_ptr<Device> make_host_device() { return std::make_unique<HostDevice>(); }
-
-std::string to_string(const StageTimes& times) {
-  const auto us = [](Nanos time) { return to_seconds(time) * 1e6; };
-  return fmt::format("upload {:.0f}, compact {:.0f}, collate {:.0f}, download {:.0f} µs",
-                     us(times.upload), us(times.compact), us(times.collate), us(times.download));
+std::unique_ptr<Buffer> HostDevice::share(std::span<std::byte> memory) {
+  return std::make_unique<Buffer>(memory);
 }
+
+std::unique_ptr<Buffer> HostDevice::allocate(std::size_t bytes) {
+  return std::make_unique<OwnedBuffer>(Pages(bytes));
+}
+
+void HostDevice::write(Buffer& buffer, std::size_t offset, std::span<const std::byte> from) {
+  copy_unless_same(from, buffer.memory().subspan(offset, from.size()));
+}
+
+void HostDevice::read(Buffer& buffer, std::size_t offset, std::span<std::byte> to) {
+  copy_unless_same(buffer.memory().subspan(offset, to.size()), to);
+}
+
+template <class Step>
+void HostDevice::timed(const Step& step) {
+  const Nanos start = steady_now();
+  step();
+  times_[stage_] += steady_now() - start;
+}
+
+void HostDevice::fill(Buffer& buffer, std::size_t offset, std::size_t bytes, std::uint8_t value) {
+  timed([&] { std::memset(buffer.memory().subspan(offset, bytes).data(), value, bytes); });
+}
+
+void HostDevice::run_map(const Map<void>& kernel, const Arguments& arguments, kernel::uint items) {
+  timed(
+      [&] { kernel.on_host(arguments.job.data(), memory_of(arguments.in, arguments.out), items); });
+}
+
+void HostDevice::run_compaction(const Compaction<void>& kernel, const Arguments& arguments,
+                                kernel::Pass pass) {
+  timed(
+      [&] { kernel.on_host(arguments.job.data(), memory_of(arguments.in, arguments.out), pass); });
+}
+
+std::unique_ptr<Device> make_host_device() { return std::make_unique<HostDevice>(); }
 
 }  // namespace lidard

@@ -2,13 +2,18 @@
 // cl/opencl_dialect.cl is the other half.
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <numbers>
+#include <utility>
 
 #define GLOBAL
 #define FUNCTION [[gnu::always_inline]] inline
 #define STRUCT(name) struct name
+#define M_PI_F std::numbers::pi_v<float>
 #define LANE(vector, index) (vector)[index]
 #define AS(type, value) static_cast<type>(value)
 // NOLINTNEXTLINE(bugprone-macro-parentheses): a type cannot be put in parentheses
@@ -18,8 +23,11 @@ namespace lidard::kernel {
 
 using uchar = std::uint8_t;
 using uint = std::uint32_t;
+using std::copysign;
 using std::cos;
+using std::fabs;
 using std::sin;
+using std::sqrt;
 
 using float4 [[gnu::vector_size(16)]] = float;
 using int4 [[gnu::vector_size(16)]] = int;
@@ -27,6 +35,43 @@ using int4 [[gnu::vector_size(16)]] = int;
 FUNCTION float4 make_float4(float x, float y, float z, float w) { return float4{x, y, z, w}; }
 FUNCTION int4 make_int4(int x, int y, int z, int w) { return int4{x, y, z, w}; }
 FUNCTION float4 convert_float4(int4 value) { return __builtin_convertvector(value, float4); }
+FUNCTION int4 convert_int4(float4 value) { return __builtin_convertvector(value, int4); }
+FUNCTION uint as_uint(float value) { return std::bit_cast<uint>(value); }
+
+template <class Value>
+FUNCTION Value min(Value a, Value b) {
+  return b < a ? b : a;
+}
+
+template <class Value>
+FUNCTION Value max(Value a, Value b) {
+  return a < b ? b : a;
+}
+
+/// Of the lanes of a comparison.
+FUNCTION bool all(int4 lanes) {
+  const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(lanes);
+  return (halves[0] & halves[1]) == UINT64_MAX;
+}
+
+/// Baseline x86-64 has no instruction for this. From 2^23 on, every float is whole.
+FUNCTION float4 floor(float4 value) {
+  const int4 is_small = max(value, -value) < 0x1p23F;
+  const float4 cut = convert_float4(convert_int4(is_small ? value : 0));
+  return is_small ? cut + convert_float4(cut > value) : value;
+}
+
+// One item runs at a time, so these need not be atomic. Each returns the old value.
+FUNCTION uint atomic_add(uint* place, uint value) { return std::exchange(*place, *place + value); }
+FUNCTION uint atomic_min(uint* place, uint value) {
+  return std::exchange(*place, min(*place, value));
+}
+FUNCTION uint atomic_max(uint* place, uint value) {
+  return std::exchange(*place, max(*place, value));
+}
+FUNCTION uint atomic_cmpxchg(uint* place, uint expected, uint value) {
+  return std::exchange(*place, *place == expected ? value : *place);
+}
 
 /// Little-endian and unaligned.
 FUNCTION int load_i32(const uchar* bytes) {

@@ -2,53 +2,72 @@
 #include <algorithm>
 #include <bit>
 
-#include "kernels/device.hpp"
+#include "kernels/kernels.hpp"
 
 namespace lidard::kernel {
 namespace {
 
-/// Order-keeping compaction on one core. cl/opencl_compaction.cl has OpenCL's.
-///
-/// A row's kept columns are marked without a branch and then emitted, because which returns are
-/// empty is too irregular to predict. The job and the row are copies, so that the compiler knows
-/// that no store changes them.
-template <class Job, auto RowAt, auto Columns, auto IsUsual, auto Keeps, auto Emit>
-void compact(Pass pass, const void* parameters, const uchar* input, uchar* output) {
+// The two primitives on one core. cl/opencl_primitives.cl has OpenCL's. Jobs and rows are copies,
+// so that the compiler knows that no store changes them.
+
+template <class Job, auto Item>
+void map(const void* parameters, Memory memory, uint items) {
   const Job job = *static_cast<const Job*>(parameters);
-  uint next = pass.first_output;
+  for (uint item = 0; item < items; ++item) {
+    Item(&job, memory, item);
+  }
+}
+
+/// A row's kept columns are marked without a branch and then emitted, because which returns are
+/// empty is too irregular to predict.
+template <class Job, auto RowAt, auto Columns, auto IsUsual, auto Judge, auto Emit>
+void compact(const void* parameters, Memory memory, Pass pass) {
+  const Job job = *static_cast<const Job*>(parameters);
+  Tally tally{pass.first_output, 0};
   const auto compact_row = [&](auto row) __attribute__((always_inline)) {
     for (uint first = 0; first < Columns(row); first += 64) {
       std::uint64_t kept = 0;
       for (uint column = std::min(first + 64, Columns(row)); column-- > first;) {
-        kept = 2 * kept + (Keeps(input, row, column) ? 1 : 0);
+        const uint verdict = Judge(&job, memory, row, column);
+        kept = 2 * kept + verdict % verdict_drop;
+        tally.dropped += verdict / verdict_drop;
       }
       for (; kept != 0; kept &= kept - 1) {
-        Emit(&job, input, row, first + std::countr_zero(kept), output, next++);
+        Emit(&job, memory, row, first + std::countr_zero(kept), tally.end_output++);
       }
     }
   };
   for (uint index = pass.first_row; index < pass.end_row; ++index) {
     // NOLINTNEXTLINE(bugprone-branch-clone): each copy is optimised under its own condition
-    if (const auto row = RowAt(input, index); IsUsual(row)) {
+    if (const auto row = RowAt(&job, memory, index); IsUsual(row)) {
       compact_row(row);
     } else {
       compact_row(row);
     }
   }
-  *ARRAY_AT(uint, output, pass.total_at) = next;
+  *ARRAY_AT(Tally, memory.out, pass.tally_at) = tally;
 }
 
 }  // namespace
 
 // NOLINTBEGIN(bugprone-macro-parentheses): Job is a type
+#define MAP(name, Job) const Map<Job> name{#name, map<Job, name##_item>};
 #define COMPACTION(name, Job, Row) \
   const Compaction<Job> name{      \
       #name,                       \
-      compact<Job, name##_row, name##_columns, name##_is_usual, name##_keeps, name##_emit>};
+      compact<Job, name##_row, name##_columns, name##_is_usual, name##_judge, name##_emit>};
 // NOLINTEND(bugprone-macro-parentheses)
 
+// Each file may use those above it.
+// clang-format off
 #include "kernels/cl/decode.cl"
-
+#include "kernels/cl/geometry.cl"
 #include "kernels/cl/collate.cl"
+#include "kernels/cl/filter.cl"
+#include "kernels/cl/reflectivity.cl"
+#include "kernels/cl/gather.cl"
+#include "kernels/cl/scan.cl"
+#include "kernels/cl/voxel.cl"
+// clang-format on
 
 }  // namespace lidard::kernel

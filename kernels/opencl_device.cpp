@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "kernels/opencl_api.hpp"
@@ -7,7 +8,7 @@
 namespace lidard {
 namespace {
 
-constexpr std::size_t group_size = 128;  // COLUMNS in opencl_compaction.cl
+constexpr std::size_t group_size = kernel::max_columns;
 constexpr std::size_t max_groups = 1024;
 
 [[noreturn]] void throw_failure(const cl::Error& error) {
@@ -21,6 +22,8 @@ struct OpenClBuffer final : Buffer {
   OpenClBuffer(const cl::Context& context, std::span<std::byte> pages)
       : Buffer(pages),
         handle(context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, pages.size(), pages.data()) {}
+  OpenClBuffer(const cl::Context& context, std::size_t bytes)
+      : Buffer({}), handle(context, CL_MEM_READ_WRITE, bytes) {}
 
   cl::Buffer handle;
 };
@@ -50,15 +53,66 @@ class OpenClDevice final : public Device {
         plain_queue_(context_, device),
         timed_queue_(context_, device, CL_QUEUE_PROFILING_ENABLE),
         program_(build_program(context_, device)),
-        counts_(context_, CL_MEM_READ_WRITE, max_groups * sizeof(cl_uint)) {}
+        counts_(context_, CL_MEM_READ_WRITE, max_groups * sizeof(cl_uint2)) {}
 
   const std::string& name() const override { return name_; }
   bool is_host() const override { return false; }
 
   std::unique_ptr<Buffer> share(std::span<std::byte> memory) override {
+    return make_buffer(memory);
+  }
+  std::unique_ptr<Buffer> allocate(std::size_t bytes) override { return make_buffer(bytes); }
+
+  void begin(bool timed) override {
+    timed_ = timed;
+    events_.clear();
+    times_ = {};
+  }
+
+  void wait() override {
+    guarded([&] {
+      queue().finish();  // An event callback instead costs NVIDIA's driver 18 ms and a core.
+      for (const auto& [stage, event] : events_) {
+        times_[stage] += Nanos(event.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
+                               event.getProfilingInfo<CL_PROFILING_COMMAND_START>());
+      }
+      events_.clear();
+    });
+  }
+
+  void write(Buffer& buffer, std::size_t offset, std::span<const std::byte> from) override {
+    if (!from.empty()) {
+      guarded([&] {
+        queue().enqueueWriteBuffer(handle_of(buffer), CL_FALSE, offset, from.size(), from.data(),
+                                   nullptr, event(Stage::upload));
+      });
+    }
+  }
+
+  void read(Buffer& buffer, std::size_t offset, std::span<std::byte> to) override {
+    if (!to.empty()) {
+      guarded([&] {
+        queue().enqueueReadBuffer(handle_of(buffer), CL_FALSE, offset, to.size(), to.data(),
+                                  nullptr, event(Stage::download));
+      });
+    }
+  }
+
+  void fill(Buffer& buffer, std::size_t offset, std::size_t bytes, std::uint8_t value) override {
+    if (bytes > 0) {
+      guarded([&] {
+        queue().enqueueFillBuffer(handle_of(buffer), cl_uint{value * 0x01010101U}, offset, bytes,
+                                  nullptr, event(stage_));
+      });
+    }
+  }
+
+ private:
+  template <class Source>
+  std::unique_ptr<Buffer> make_buffer(Source source) {
     std::unique_ptr<Buffer> buffer;
     guarded([&] {
-      buffer = std::make_unique<OpenClBuffer>(context_, memory);
+      buffer = std::make_unique<OpenClBuffer>(context_, source);
       // Drivers allocate at first use, which would otherwise be in a frame's time.
       plain_queue_.enqueueMigrateMemObjects({handle_of(*buffer)}, 0);
       plain_queue_.finish();
@@ -66,61 +120,33 @@ class OpenClDevice final : public Device {
     return buffer;
   }
 
-  void begin(bool timed) override {
-    timed_ = timed;
-    events_.clear();
+  void run_map(const Map<void>& kernel, const Arguments& arguments, kernel::uint items) override {
+    launch({kernel.name, "map"}, arguments, (items + group_size - 1) / group_size, stage_, items);
   }
 
-  void upload(Buffer& buffer, std::size_t bytes) override {
-    guarded([&] {
-      queue().enqueueWriteBuffer(handle_of(buffer), CL_FALSE, 0, bytes, buffer.memory().data(),
-                                 nullptr, event(&StageTimes::upload));
-    });
+  void run_compaction(const Compaction<void>& kernel, const Arguments& arguments,
+                      kernel::Pass pass) override {
+    const auto groups = std::clamp<std::size_t>(pass.end_row - pass.first_row, 1, max_groups);
+    launch({kernel.name, "count"}, arguments, groups,
+           stage_ == Stage::collate ? Stage::compact : stage_, pass, counts_);
+    launch({kernel.name, "write"}, arguments, groups, stage_, pass, counts_);
   }
 
-  void download(Buffer& buffer, std::size_t offset, std::size_t bytes) override {
+  template <class... More>
+  void launch(std::pair<const char*, const char*> name, const Arguments& arguments,
+              std::size_t groups, Stage stage, const More&... more) {
     guarded([&] {
-      queue().enqueueReadBuffer(handle_of(buffer), CL_FALSE, offset, bytes,
-                                buffer.memory().data() + offset, nullptr,
-                                event(&StageTimes::download));
-    });
-  }
-
-  StageTimes wait() override {
-    StageTimes times;
-    guarded([&] {
-      queue().finish();  // An event callback instead costs NVIDIA's driver 18 ms and a core.
-      for (const auto& [stage, event] : events_) {
-        times.*stage += Nanos(event.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
-                              event.getProfilingInfo<CL_PROFILING_COMMAND_START>());
+      cl::Kernel& entry = kernels_[name];
+      if (entry() == nullptr) {
+        entry = cl::Kernel(program_, fmt::format("{}_{}", name.first, name.second).c_str());
       }
-    });
-    return times;
-  }
-
- private:
-  using Stage = Nanos StageTimes::*;
-
-  void run_compaction(const Compaction<void>& compaction, kernel::Pass pass,
-                      std::span<const std::byte> job, Buffer& input, Buffer& output) override {
-    guarded([&] {
-      auto& [count, write] = kernels_[compaction.name];
-      if (write() == nullptr) {
-        count = cl::Kernel(program_, fmt::format("{}_count", compaction.name).c_str());
-        write = cl::Kernel(program_, fmt::format("{}_write", compaction.name).c_str());
-      }
-      const std::size_t groups = std::min<std::size_t>(pass.end_row - pass.first_row, max_groups);
-      const auto launch = [&](cl::Kernel& entry, Stage stage) {
-        entry.setArg(0, pass);
-        entry.setArg(1, handle_of(input));
-        entry.setArg(2, counts_);
-        queue().enqueueNDRangeKernel(entry, cl::NullRange, groups * group_size, group_size, nullptr,
-                                     event(stage));
-      };
-      launch(count, &StageTimes::compact);
-      write.setArg(3, job.size(), job.data());
-      write.setArg(4, handle_of(output));
-      launch(write, &StageTimes::collate);
+      cl_uint place = 0;
+      entry.setArg(place++, arguments.job.size(), arguments.job.data());
+      entry.setArg(place++, handle_of(arguments.in));
+      entry.setArg(place++, handle_of(arguments.out));
+      (entry.setArg(place++, more), ...);
+      queue().enqueueNDRangeKernel(entry, cl::NullRange, groups * group_size, group_size, nullptr,
+                                   event(stage));
     });
   }
 
@@ -147,7 +173,7 @@ class OpenClDevice final : public Device {
   cl::CommandQueue timed_queue_;  ///< Merely having profiling on slows a queue.
   cl::Program program_;
   cl::Buffer counts_;
-  std::map<const char*, std::pair<cl::Kernel, cl::Kernel>> kernels_;
+  std::map<std::pair<const char*, const char*>, cl::Kernel> kernels_;
   std::vector<std::pair<Stage, cl::Event>> events_;
   bool timed_ = false;
 };

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <vector>
 
+#include "kernels/kernels.hpp"
 #include "kernels/pages.hpp"
 
 namespace lidard {
@@ -91,27 +92,23 @@ StageTimes test_rows(Device& device, uint rows) {
     write_row(slot, row, input.at<std::byte>(slot.samples_at), expected);
   }
   const uint capacity = rows * records;
-  const kernel::CollateJob job{.x_axis = {0, 1, 0, 0},
-                               .y_axis = {-1, 0, 0, 0},
-                               .z_axis = {0, 0, 1, 0},
-                               .origin = {1, 2, 3, 0},
-                               .has_pose = 1,
-                               .start_ns = 0,
-                               .xyzi_at = 64,
-                               .time_at = 64 + capacity * 16,
-                               .tag_at = 64 + capacity * 20,
-                               .line_at = 64 + capacity * 21};
-  const Pages output(job.line_at + capacity);
+  const kernel::CollateJob job{
+      .rotation = {float4{0, 1, 0, 0}, float4{-1, 0, 0, 0}, float4{0, 0, 1, 0}},
+      .origin = {1, 2, 3, 0},
+      .has_pose = 1,
+      .capacity = capacity,
+      .to = {64, 64 + capacity * 16, 64 + capacity * 20, 64 + capacity * 21}};
+  const Pages output(job.to.line_at + capacity);
   const auto from = device.share(input.bytes());
   const auto to = device.share(output.bytes());
-  StageTimes times;
   for (const bool timed : {false, true}) {
     std::ranges::fill(output.bytes(), std::byte{0xFF});
     device.begin(timed);
     device.upload(*from, input.bytes().size());
-    device.compact(kernel::collate, {0, rows, 0, 0}, job, *from, *to);
+    device.enter(Stage::collate);
+    device.compact(kernel::collate, job, *from, *to, {0, rows, 0, 0});
     device.download(*to, 0, output.bytes().size());
-    times = device.wait();
+    device.wait();
   }
 
   if (const uint total = *output.at<uint>(0); total != expected.size()) {
@@ -119,14 +116,14 @@ StageTimes test_rows(Device& device, uint rows) {
         fmt::format("the self-test gave {} points instead of {}", total, expected.size()));
   }
   for (std::size_t i = 0; i < expected.size(); ++i) {
-    if (!is_near(output.at<float4>(job.xyzi_at)[i], expected[i].xyzi) ||
-        output.at<uint>(job.time_at)[i] != expected[i].time_ns ||
-        output.at<uchar>(job.tag_at)[i] != expected[i].tag ||
-        output.at<uchar>(job.line_at)[i] != expected[i].line) {
+    if (!is_near(output.at<float4>(job.to.xyzi_at)[i], expected[i].xyzi) ||
+        output.at<uint>(job.to.time_at)[i] != expected[i].time_ns ||
+        output.at<uchar>(job.to.tag_at)[i] != expected[i].tag ||
+        output.at<uchar>(job.to.line_at)[i] != expected[i].line) {
       throw std::runtime_error(fmt::format("the self-test got point {} wrong", i));
     }
   }
-  return times;
+  return device.times();
 }
 
 }  // namespace

@@ -5,8 +5,13 @@
 
 namespace lidard::kernel {
 
-#include "kernels/cl/collate_job.cl"
-#include "kernels/cl/pass.cl"
+#include "kernels/cl/cloud.cl"
+#include "kernels/cl/launch.cl"
 #include "kernels/cl/slot.cl"
+
+#include "kernels/cl/collate_job.cl"
+#include "kernels/cl/gather_job.cl"
+#include "kernels/cl/scan_job.cl"
+#include "kernels/cl/voxel_job.cl"
 
 }  // namespace lidard::kernel

@@ -1,7 +1,8 @@
 #include "shm_protocol/frame_layout.hpp"
 
 #include <algorithm>
-#include <optional>
+#include <stdexcept>
+#include <vector>
 
 #include "shm_protocol/layout.hpp"
 
@@ -34,11 +35,13 @@ std::uint64_t bytes_by_shape(const lidard_section& section) {
 
 /// Readers index these sections by the header's point count.
 bool matches_point_count(const lidard_section& section, std::uint32_t points) {
-  return std::ranges::all_of(point_sections, [&](const SectionKind& kind) {
+  const auto matches = [&](const SectionKind& kind) {
     return kind.name != section.name ||
            (section.type == kind.type &&
             section.bytes == element_bytes(kind.type) * kind.columns * points);
-  });
+  };
+  return std::ranges::all_of(point_sections, matches) && matches(sensor_section) &&
+         matches(voxel_points_section);
 }
 
 }  // namespace
@@ -48,22 +51,40 @@ std::size_t Outline::frame_size() const {
                   LIDARD_SECTION_ALIGNMENT);
 }
 
-Outline plan_frame(std::span<const SectionKind> kinds, std::uint32_t rows) {
+lidard_section& Outline::find(const SectionKind& kind) {
+  for (lidard_section& section : sections()) {
+    if (kind.name == section.name) {
+      return section;
+    }
+  }
+  throw std::out_of_range("the frame has no section " + std::string(kind.name));
+}
+
+Outline plan_frame(std::span<const SectionPlan> plans) {
   Outline outline;
-  outline.header.section_count = static_cast<std::uint32_t>(kinds.size());
+  outline.header.section_count = static_cast<std::uint32_t>(plans.size());
   std::size_t offset = outline.size() + LIDARD_SECTION_ALIGNMENT;
-  for (std::size_t i = 0; i < kinds.size(); ++i) {
+  for (std::size_t i = 0; i < plans.size(); ++i) {
+    const auto& [kind, rows] = plans[i];
     lidard_section& section = outline.table.at(i);
     section = {};
-    kinds[i].name.copy(section.name, sizeof(section.name) - 1);
-    section.type = kinds[i].type;
-    section.rank = kinds[i].columns == 1 ? 1 : 2;
-    section.shape[1] = section.rank == 1 ? 0 : kinds[i].columns;
+    kind.name.copy(section.name, sizeof(section.name) - 1);
+    section.type = kind.type;
+    section.rank = kind.columns == 1 ? 1 : 2;
+    section.shape[1] = section.rank == 1 ? 0 : kind.columns;
     section.offset = offset;
     set_rows(section, rows);
     offset += round_up(section.bytes, LIDARD_SECTION_ALIGNMENT);
   }
   return outline;
+}
+
+Outline plan_frame(std::span<const SectionKind> kinds, std::uint32_t rows) {
+  std::vector<SectionPlan> plans;
+  for (const SectionKind& kind : kinds) {
+    plans.push_back({kind, rows});
+  }
+  return plan_frame(plans);
 }
 
 void set_rows(lidard_section& section, std::uint32_t rows) {

@@ -22,13 +22,21 @@ inline constexpr std::array<SectionKind, 4> point_sections{{{"xyzi", LIDARD_FLOA
                                                             {"tag", LIDARD_UINT8, 1},
                                                             {"line", LIDARD_UINT8, 1}}};
 
-inline constexpr std::array<SectionKind, 2> imu_sections{
-    {{"angular_velocity", LIDARD_FLOAT32, 3}, {"linear_acceleration", LIDARD_FLOAT32, 3}}};
+/// What some have, each with a row a point.
+inline constexpr SectionKind sensor_section{"sensor", LIDARD_UINT8, 1};
+inline constexpr SectionKind voxel_points_section{"voxel_points", LIDARD_UINT32, 1};
+
+inline constexpr SectionKind imu_position_section{"imu_position", LIDARD_FLOAT32, 3};
+
+inline constexpr std::array<SectionKind, 3> imu_sections{
+    {{"angular_velocity", LIDARD_FLOAT32, 3},
+     {"linear_acceleration", LIDARD_FLOAT32, 3},
+     imu_position_section}};
 
 inline constexpr std::array<SectionKind, 1> health_sections{{{"json", LIDARD_UINT8, 1}}};
 
 constexpr std::string_view time_source_name(std::uint32_t source) {
-  constexpr std::array<std::string_view, 4> names{"unsynced", "ptp", "gps", "pps"};
+  constexpr std::array<std::string_view, 5> names{"unsynced", "ptp", "gps", "pps", "host"};
   return source < names.size() ? names.at(source) : "unknown";
 }
 
@@ -50,10 +58,19 @@ struct Outline {
 
   /// Bytes to the end of the last section, aligned.
   std::size_t frame_size() const;
+
+  /// Throws std::out_of_range if there is none.
+  lidard_section& find(const SectionKind& kind);
 };
 
-/// Places sections one after another with room for `rows` each. The 64 bytes before the first are
+struct SectionPlan {
+  SectionKind kind;
+  std::uint32_t rows;
+};
+
+/// Places sections one after another with room for their rows. The 64 bytes before the first are
 /// free for the writer's own use.
+Outline plan_frame(std::span<const SectionPlan> plans);
 Outline plan_frame(std::span<const SectionKind> kinds, std::uint32_t rows);
 
 /// Changes how many rows of a planned section are in use.

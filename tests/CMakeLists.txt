@@ -8,7 +8,9 @@ add_library(test_support STATIC
   support/baseline_kernel.cpp
   support/cloud.cpp
   support/process.cpp
+  support/reference.cpp
   support/sandbox.cpp
+  support/test_feed.cpp
   support/traffic.cpp)
 target_link_libraries(test_support PUBLIC lidard::client lidard_service lidard_sim GTest::gmock)
 
@@ -17,14 +19,17 @@ add_executable(unit-tests
   unit/capture_test.cpp
   unit/clock_test.cpp
   unit/config_test.cpp
+  unit/deskew_test.cpp
   unit/devices_test.cpp
   unit/export_test.cpp
   unit/kernels_test.cpp
+  unit/merge_test.cpp
   unit/monitor_test.cpp
   unit/protocol_test.cpp
   unit/ring_test.cpp
   unit/session_test.cpp
-  unit/simulator_test.cpp)
+  unit/simulator_test.cpp
+  unit/stages_test.cpp)
 
 add_executable(system-tests
   system/captures_test.cpp
@@ -34,7 +39,8 @@ add_executable(system-tests
   system/isolation_test.cpp
   system/links_test.cpp
   system/readers_test.cpp
-  system/reload_test.cpp)
+  system/reload_test.cpp
+  system/streams_test.cpp)
 
 foreach(suite unit-tests system-tests)
   target_link_libraries(${suite} PRIVATE test_support GTest::gmock_main PkgConfig::pcap)
@@ -45,8 +51,10 @@ add_custom_target(test_programs DEPENDS unit-tests system-tests)
 
 add_executable(lidard-bench
   bench/files.cpp
+  bench/frame_input.cpp
   bench/kernels.cpp
   bench/live.cpp
-  bench/main.cpp)
+  bench/main.cpp
+  bench/stages.cpp)
 target_link_libraries(lidard-bench PRIVATE test_support)
 add_dependencies(lidard-bench programs)

@@ -16,19 +16,22 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-/// Calls `write(out, point, sensor_time_ns, tag, line)`, which returns its end, for every point.
+/// Calls `write(out, point, sensor_time_ns, tag, line, sensor)`, which returns its end, for every
+/// point.
 template <class Write>
-std::string_view encode_points(const FrameView& frame, std::size_t max_bytes_each,
+std::string_view encode_points(const FrameView& frame, FrameLabel label, std::size_t max_bytes_each,
                                std::vector<char>& scratch, const Write& write) {
   const auto points = frame.points();
   const auto times = frame.time_offsets_ns();
   const auto tags = frame.tags();
   const auto lines = frame.lines();
+  const auto sensors = frame.sensors();
   const std::int64_t start_ns = frame.header().start_sensor_ns;
   scratch.resize(std::max(scratch.size(), points.size() * max_bytes_each));
   char* out = scratch.data();
   for (std::size_t i = 0; i < points.size(); ++i) {
-    out = write(out, points[i], start_ns + times[i], tags[i], lines[i]);
+    out = write(out, points[i], start_ns + times[i], tags[i], lines[i],
+                sensors.empty() ? label.sensor : sensors[i]);
   }
   return {scratch.data(), out};
 }
@@ -39,12 +42,13 @@ std::string csv_header(std::uint64_t /*points*/) {
 
 std::string_view encode_csv(const FrameView& frame, FrameLabel label, std::vector<char>& scratch) {
   constexpr std::size_t longest_row = 160;
-  return encode_points(
-      frame, longest_row, scratch,
-      [&](char* out, const lidard_point& p, std::int64_t time_ns, unsigned tag, unsigned line) {
-        return fmt::format_to(out, FMT_COMPILE("{},{},{},{},{},{},{},{},{}\n"), label.number, p.x,
-                              p.y, p.z, p.intensity, time_ns, tag, line, unsigned{label.sensor});
-      });
+  return encode_points(frame, label, longest_row, scratch,
+                       [&](char* out, const lidard_point& p, std::int64_t time_ns, unsigned tag,
+                           unsigned line, unsigned sensor) {
+                         return fmt::format_to(out, FMT_COMPILE("{},{},{},{},{},{},{},{},{}\n"),
+                                               label.number, p.x, p.y, p.z, p.intensity, time_ns,
+                                               tag, line, sensor);
+                       });
 }
 
 /// A record of PCD and of PLY. Time is a double because PLY has no 64-bit integer.
@@ -56,15 +60,15 @@ struct [[gnu::packed]] Record {
 
 std::string_view encode_records(const FrameView& frame, FrameLabel label,
                                 std::vector<char>& scratch) {
-  return encode_points(
-      frame, sizeof(Record), scratch,
-      [&](char* out, const lidard_point& p, std::int64_t time_ns, std::uint8_t tag,
-          std::uint8_t line) {
-        const Record record{p.x, p.y,  p.z,         p.intensity, static_cast<double>(time_ns) / 1e9,
-                            tag, line, label.sensor};
-        std::memcpy(out, &record, sizeof(record));
-        return out + sizeof(record);
-      });
+  return encode_points(frame, label, sizeof(Record), scratch,
+                       [&](char* out, const lidard_point& p, std::int64_t time_ns, std::uint8_t tag,
+                           std::uint8_t line, std::uint8_t sensor) {
+                         const Record record{
+                             p.x, p.y,  p.z,   p.intensity, static_cast<double>(time_ns) / 1e9,
+                             tag, line, sensor};
+                         std::memcpy(out, &record, sizeof(record));
+                         return out + sizeof(record);
+                       });
 }
 
 /// Spaces that make up for the digits that `points` lacks. They go into a comment.

@@ -11,7 +11,7 @@ namespace lidard {
 /// Where a frame stands in its file.
 struct FrameLabel {
   std::uint64_t number = 0;
-  std::uint8_t sensor = 0;
+  std::uint8_t sensor = 0;  ///< Unless its points have their own.
 };
 
 struct Format {

@@ -124,6 +124,12 @@ std::string to_prometheus(const Json& health) {
                      stream.at("latency_us"), 1e6);
     metrics.add_each("stream_stage_seconds", "Of the last frame that was timed.", name, "stage",
                      stream.value("stages_us", Json::object()), 1e6);
+    metrics.add_each("stream_events_total", "The stream's counters.", name, "event",
+                     stream.value("counters", Json::object()));
+    if (stream.contains("missing_sensors")) {
+      metrics.add("stream_missing_sensors", "How many the last frame lacked.", name,
+                  static_cast<double>(stream.at("missing_sensors").size()));
+    }
   }
   return metrics.text();
 }

@@ -69,16 +69,30 @@ void print_sensors(const Json& sensors) {
   }
 }
 
+/// Leaves out those that took no time.
+std::string stage_times(const Json& stream) {
+  std::vector<std::string> parts;
+  const Json stages = stream.value("stages_us", Json::object());
+  for (const auto& stage : stages.items()) {
+    if (stage.value() != 0) {
+      parts.push_back(stage.key() + " " + text(stage.value()));
+    }
+  }
+  return text(fmt::format("{}", fmt::join(parts, ", ")));
+}
+
 void print_streams(const Json& streams) {
-  Rows rows{{"STREAM", "FRAMES", "LATENCY_US_P50", "P99", "MAX", "UPLOAD_US", "COMPACT", "COLLATE",
-             "DOWNLOAD"}};
+  Rows rows{
+      {"STREAM", "FRAMES", "LATENCY_US_P50", "P99", "MAX", "FILTERED", "MISSING", "STAGES_US"}};
   for (const Json& stream : streams) {
     std::vector<std::string>& row = rows.emplace_back();
-    for (const char* path :
-         {"/name", "/frames", "/latency_us/p50", "/latency_us/p99", "/latency_us/max",
-          "/stages_us/upload", "/stages_us/compact", "/stages_us/collate", "/stages_us/download"}) {
+    for (const char* path : {"/name", "/frames", "/latency_us/p50", "/latency_us/p99",
+                             "/latency_us/max", "/counters/filtered"}) {
       row.push_back(text(stream.value(Json::json_pointer(path), Json())));
     }
+    const auto missing = stream.value("missing_sensors", std::vector<std::string>());
+    row.push_back(text(fmt::format("{}", fmt::join(missing, ","))));
+    row.push_back(stage_times(stream));
   }
   if (rows.size() > 1) {
     print_table(rows);
@@ -91,8 +105,10 @@ void print_for_people(const Json& health) {
              text(health.at("summary")), text(health.at("instance")), text(health.at("device")),
              text(health.at("uptime_s")));
   print_problems(health.at("problems"), "");
-  for (const Json& sensor : health.at("sensors")) {
-    print_problems(sensor.at("problems"), text(sensor.at("name")) + ": ");
+  for (const char* kind : {"sensors", "streams"}) {
+    for (const Json& each : health.at(kind)) {
+      print_problems(each.value("problems", Json::array()), text(each.at("name")) + ": ");
+    }
   }
   print_sensors(health.at("sensors"));
   print_streams(health.at("streams"));

@@ -30,8 +30,12 @@ std::string as_json(const Frame& frame, double latency_us) {
                               {"opencl", (header.flags & LIDARD_FRAME_OPENCL) != 0},
                               {"time_source", time_source_name(header.time_source)},
                               {"time_sync", time_sync_name(header.time_sync)},
-                              {"sensor_status", header.sensor_status}};
-  for (const SectionKind& kind : imu_sections) {
+                              {"sensor_status", header.sensor_status},
+                              {"filtered_points", header.filtered_points},
+                              {"missing_sensors", header.missing_sensors},
+                              {"deskewed", (header.flags & LIDARD_FRAME_DESKEWED) != 0},
+                              {"deskew_offset_ns", header.deskew_offset_ns}};
+  for (const SectionKind& kind : std::span(imu_sections).first(2)) {
     const std::string name(kind.name);
     for (const float value : frame.section<float>(name.c_str())) {
       line[name].push_back(value);
@@ -47,12 +51,13 @@ std::string as_text(const Frame& frame, double latency_us) {
       gyro.empty() ? fmt::format("{:>6} points  {} lost", header.points, header.lost_datagrams)
                    : fmt::format("{:+.3f} rad/s  {:+.2f} m/s²", fmt::join(gyro, " "),
                                  fmt::join(frame.section<float>("linear_acceleration"), " "));
-  return fmt::format("frame {:<6} {}  {} missed  sensor time {:.3f} s ({})  latency {:.0f} µs{}{}",
-                     header.sequence, content, frame.missed(),
-                     to_seconds(Nanos(header.start_sensor_ns)),
-                     time_source_name(header.time_source), latency_us,
-                     (header.flags & LIDARD_FRAME_NEW_EPOCH) != 0 ? "  new epoch" : "",
-                     frame.restarted() ? "  daemon restarted" : "");
+  return fmt::format(
+      "frame {:<6} {}  {} missed  sensor time {:.3f} s ({})  latency {:.0f} µs{}{}{}",
+      header.sequence, content, frame.missed(), to_seconds(Nanos(header.start_sensor_ns)),
+      time_source_name(header.time_source), latency_us,
+      (header.flags & LIDARD_FRAME_NEW_EPOCH) != 0 ? "  new epoch" : "",
+      header.missing_sensors != 0 ? "  sensors missing" : "",
+      frame.restarted() ? "  daemon restarted" : "");
 }
 
 }  // namespace

@@ -12,15 +12,15 @@ Assembler::Assembler(AssemblyRules rules, BatchPool& pool, Counters& counters, C
   open_.reserve(rules_.max_open_frames());
 }
 
-void Assembler::push(const Datagram& datagram) {
+void Assembler::push(const Datagram& datagram, Nanos shift) {
   if (!newest_ || datagram.stamp > newest_->stamp) {
     if (newest_) {
       cadence_.observe(*newest_, datagram.stamp);
     }
     newest_ = {datagram.stamp, duration_of(datagram.slot)};
   }
-  const std::optional<Nanos> start = frame_start_for(datagram);
-  OpenFrame* frame = start ? frame_at(*start) : nullptr;
+  const Nanos stamp = belongs_to_next(datagram.stamp) ? closed_until_ : datagram.stamp;
+  OpenFrame* frame = stamp >= closed_until_ ? frame_at(stamp, shift) : nullptr;
   if (frame == nullptr) {
     counters_.add(Count::late);
     return;
@@ -29,34 +29,41 @@ void Assembler::push(const Datagram& datagram) {
   close_complete_frames();
 }
 
-std::optional<Nanos> Assembler::frame_start_for(const Datagram& datagram) const {
-  if (datagram.stamp >= closed_until_) {
-    const Nanos into = datagram.stamp % rules_.period;
-    return datagram.stamp - (into < 0ns ? into + rules_.period : into);
-  }
-  // The frame closed because this stamp was sure to fall past the boundary, and it fell just short.
-  // A few microseconds early in the next frame is better than lost.
-  if (last_closed_ && datagram.stamp > last_closed_->stamp &&
-      last_closed_->stamp + last_closed_->duration >= closed_until_ &&
-      cadence_.missing(*last_closed_, datagram.stamp) == 0) {
-    return closed_until_;
-  }
-  return std::nullopt;
+/// The last frame closed because this stamp was sure to fall past the boundary, and it fell just
+/// short. A few microseconds early in the next frame is better than lost.
+bool Assembler::belongs_to_next(Nanos stamp) const {
+  return stamp < closed_until_ && last_closed_ && stamp > last_closed_->stamp &&
+         last_closed_->stamp + last_closed_->duration >= closed_until_ &&
+         cadence_.missing(*last_closed_, stamp) == 0;
 }
 
-Assembler::OpenFrame* Assembler::frame_at(Nanos start) {
-  auto place = std::ranges::lower_bound(open_, start, {}, &OpenFrame::start);
-  if (place != open_.end() && place->start == start) {
-    return &*place;
+Assembler::OpenFrame* Assembler::frame_at(Nanos stamp, Nanos shift) {
+  auto next = std::ranges::upper_bound(open_, stamp, {}, &OpenFrame::end);
+  if (next != open_.end() && next->start <= stamp) {
+    return &*next;
   }
   if (open_.size() == rules_.max_open_frames()) {
-    if (place == open_.begin()) {
+    if (next == open_.begin()) {
       return nullptr;
     }
     close_oldest();
-    place = std::ranges::lower_bound(open_, start, {}, &OpenFrame::start);
+    next = std::ranges::upper_bound(open_, stamp, {}, &OpenFrame::end);
   }
-  return &*open_.insert(place, {start, pool_.take()});
+  const std::int64_t first_free = (next == open_.begin() ? closed_index_ : next[-1].index) + 1;
+  const Nanos free_from = next == open_.begin() ? closed_until_ : next[-1].end;
+  const Nanos period = rules_.period;
+  const Nanos time = stamp + shift;
+  const std::int64_t index = std::max(time / period - (time % period < 0ns ? 1 : 0), first_free);
+  if (next != open_.end() && index >= next->index) {
+    return nullptr;
+  }
+  const Nanos start = index == first_free && stamp - period < free_from
+                          ? free_from
+                          : std::clamp(index * period - shift, free_from, stamp);
+  // A batch has little room to spare, so a frame makes up for only so much of a change of shift.
+  const Nanos end = std::min({(index + 1) * period - shift, start + period + period / 100,
+                              next == open_.end() ? never : next->start});
+  return &*open_.insert(next, {index, start, end, pool_.take()});
 }
 
 void Assembler::add(OpenFrame& frame, const Datagram& datagram) {
@@ -72,7 +79,7 @@ void Assembler::add(OpenFrame& frame, const Datagram& datagram) {
     return;
   }
   const Nanos delay = datagram.arrival.steady - datagram.stamp;
-  const Nanos deadline = end_of(frame) + delay + rules_.grace;
+  const Nanos deadline = frame.end + delay + rules_.grace;
   const bool is_newest = *place + 1 == batch.slots().size();
   // A straggler buys the others at most one more grace time.
   frame.deadline = is_newest ? deadline : std::min(deadline, frame.deadline + rules_.grace);
@@ -107,7 +114,7 @@ bool Assembler::is_complete(const OpenFrame& frame) const {
     return false;
   }
   const Tick last = frame.last();
-  return last.stamp + cadence_.shortest_step(last.duration) >= end_of(frame) ||
+  return last.stamp + cadence_.shortest_step(last.duration) >= frame.end ||
          (open_.size() > 1 && cadence_.missing(last, open_[1].tick(0).stamp) == 0);
 }
 
@@ -129,6 +136,9 @@ void Assembler::advance(Nanos now) {
     close_oldest();
     close_complete_frames();
   }
+  if (now >= next_.deadline) {
+    next_ = {};
+  }
 }
 
 void Assembler::end_epoch() {
@@ -139,6 +149,8 @@ void Assembler::end_epoch() {
   newest_.reset();
   last_closed_.reset();
   closed_until_ = Nanos::min();
+  closed_index_ = INT64_MIN;
+  next_ = {};
   lost_already_counted_ = 0;
 }
 
@@ -158,7 +170,7 @@ std::int64_t Assembler::count_lost(const OpenFrame& frame) {
     const Nanos next = open_[1].tick(0).stamp;
     const std::int64_t missing = cadence_.missing(last, next);
     const Nanos step = (next - last.stamp) / (missing + 1);
-    lost_already_counted_ = std::min(missing, (end_of(frame) - 1ns - last.stamp) / step);
+    lost_already_counted_ = std::min(missing, (frame.end - 1ns - last.stamp) / step);
   }
   return lost + lost_already_counted_;
 }
@@ -169,7 +181,7 @@ void Assembler::close_oldest() {
   const Tick last = frame.last();
   const bool begins_late =
       frame.start != closed_until_ && first.stamp - first.duration >= frame.start;
-  const bool ends_early = open_.size() == 1 && last.stamp + last.duration * 21 / 20 < end_of(frame);
+  const bool ends_early = open_.size() == 1 && last.stamp + last.duration * 21 / 20 < frame.end;
   const std::int64_t lost = count_lost(frame);
 
   lidard_frame_header& header = frame.batch->header;
@@ -181,24 +193,39 @@ void Assembler::close_oldest() {
   counters_.add(Count::lost, lost);
 
   last_closed_ = last;
-  closed_until_ = end_of(frame);
+  closed_until_ = frame.end;
+  closed_index_ = frame.index;
+  next_ = ends_early
+              ? Outlook{}
+              : Outlook{last_datagram_due(last, frame.end + rules_.period, frame.least_delay),
+                        frame.deadline + rules_.period};
+  frame.batch->placement = {.index = frame.index, .end = frame.end};
   BatchPool::Handle batch = std::move(frame.batch);
   open_.erase(open_.begin());
   closed_(std::move(batch));
 }
 
+Nanos Assembler::last_datagram_due(Tick last, Nanos end, Nanos least_delay) const {
+  const Nanos step = cadence_.step(last.duration);
+  return last.stamp + (end - 1ns - last.stamp) / step * step + least_delay;
+}
+
+std::int64_t Assembler::awaited() const {
+  if (!open_.empty()) {
+    return open_.front().index;
+  }
+  return next_.deadline == never ? no_frame : closed_index_ + 1;
+}
+
 Assembler::Outlook Assembler::outlook() const {
   if (open_.empty()) {
-    return {};
+    return next_;
   }
   const OpenFrame& frame = open_.front();
   if (frame.batch->settled < frame.batch->slots().size() || open_.size() > 1) {
     return {.deadline = frame.deadline};
   }
-  const Tick last = frame.last();
-  const Nanos step = cadence_.step(last.duration);
-  const Nanos final_stamp = last.stamp + (end_of(frame) - 1ns - last.stamp) / step * step;
-  return {.last_datagram_due = final_stamp + frame.least_delay, .deadline = frame.deadline};
+  return {last_datagram_due(frame.last(), frame.end, frame.least_delay), frame.deadline};
 }
 
 }  // namespace lidard

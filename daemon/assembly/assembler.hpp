@@ -19,13 +19,16 @@ struct AssemblyRules {
   std::size_t max_open_frames() const { return static_cast<std::size_t>(grace / period) + 2; }
 };
 
-/// Cuts one epoch's datagrams into frames: frame k holds those whose stamp lies in
-/// [k·period, (k+1)·period). It takes each stamp once, in any order, and closes frames in order.
+inline constexpr std::int64_t no_frame = INT64_MAX;
+
+/// Cuts one epoch's datagrams into frames: frame k holds those whose stamp, on the stream's clock,
+/// lies in [k·period, (k+1)·period). It takes each stamp once, in any order, and closes frames in
+/// order.
 class Assembler {
  public:
   using Closed = std::function<void(BatchPool::Handle)>;
 
-  /// What the oldest open frame is waiting for, on the arrivals' steady clock.
+  /// What the next frame is waiting for, on the arrivals' steady clock.
   struct Outlook {
     Nanos last_datagram_due = never;  ///< `never` if that datagram would not complete it.
     Nanos deadline = never;
@@ -33,7 +36,9 @@ class Assembler {
 
   Assembler(AssemblyRules rules, BatchPool& pool, Counters& counters, Closed closed);
 
-  void push(const Datagram& datagram);
+  /// `shift` is the stream's clock minus the sensor's. It may wander: a frame keeps the bounds that
+  /// it had when it opened.
+  void push(const Datagram& datagram, Nanos shift);
 
   /// Closes the frames whose grace time was over at `now`. Push all that had come by then first.
   void advance(Nanos now);
@@ -43,25 +48,30 @@ class Assembler {
 
   Outlook outlook() const;
 
+  /// The index of the frame that will close next, or `no_frame` if the sensor has fallen silent.
+  std::int64_t awaited() const;
+
   /// The frame that will close next, or null.
   Batch* oldest() { return open_.empty() ? nullptr : open_.front().batch.get(); }
 
  private:
   struct OpenFrame {
+    std::int64_t index;
     Nanos start;
+    Nanos end;
     BatchPool::Handle batch;
     Nanos deadline = never;
     Nanos least_delay = never;  ///< Of arrival minus stamp.
 
-    /// Slot times count from a little before the start; see `frame_start_for`.
+    /// Slot times count from a little before the start; see `belongs_to_next`.
     Nanos base() const { return start - 1ms; }
     Tick tick(std::size_t slot) const;
     Tick last() const { return tick(batch->slots().size() - 1); }
   };
 
-  Nanos end_of(const OpenFrame& frame) const { return frame.start + rules_.period; }
-  std::optional<Nanos> frame_start_for(const Datagram& datagram) const;
-  OpenFrame* frame_at(Nanos start);
+  bool belongs_to_next(Nanos stamp) const;
+  OpenFrame* frame_at(Nanos stamp, Nanos shift);
+  Nanos last_datagram_due(Tick last, Nanos end, Nanos least_delay) const;
   void add(OpenFrame& frame, const Datagram& datagram);
   void settle(OpenFrame& frame);
   bool is_complete(const OpenFrame& frame) const;
@@ -78,6 +88,8 @@ class Assembler {
   std::optional<Tick> newest_;
   std::optional<Tick> last_closed_;  ///< The last datagram of the last closed frame.
   Nanos closed_until_ = Nanos::min();
+  std::int64_t closed_index_ = INT64_MIN;
+  Outlook next_;  ///< Of the frame after that one, until it opens or is overdue.
   std::int64_t lost_already_counted_ = 0;  ///< Of the gap after `last_closed_`.
 };
 

@@ -1,6 +1,6 @@
 #include "daemon/assembly/batch.hpp"
 
-#include <stdexcept>
+#include <algorithm>
 
 namespace lidard {
 
@@ -37,24 +37,23 @@ std::optional<std::uint32_t> Batch::insert(const Datagram& datagram, std::uint32
   return place;
 }
 
-BatchPool::BatchPool(std::size_t count, FrameLimits limits) {
-  for (std::size_t i = 0; i < count; ++i) {
+BatchPool::BatchPool(FrameLimits limits) : limits_(limits) {
+  for (int i = 0; i < 3; ++i) {
     batches_.emplace_back(limits);
   }
 }
 
 BatchPool::Handle BatchPool::take() {
-  for (Batch& batch : batches_) {
-    if (!batch.taken_.exchange(true, std::memory_order_acquire)) {
-      batch.count_ = 0;
-      batch.stored_ = 0;
-      batch.returns_ = 0;
-      batch.settled = 0;
-      batch.header = {};
-      return Handle(&batch);
-    }
-  }
-  throw std::logic_error("the batch pool is too small");
+  const auto free = std::ranges::find_if(
+      batches_, [](const Batch& batch) { return !batch.taken_.load(std::memory_order_acquire); });
+  Batch& batch = free == batches_.end() ? batches_.emplace_back(limits_) : *free;
+  batch.taken_.store(true, std::memory_order_relaxed);
+  batch.count_ = 0;
+  batch.stored_ = 0;
+  batch.returns_ = 0;
+  batch.settled = 0;
+  batch.header = {};
+  return Handle(&batch);
 }
 
 }  // namespace lidard

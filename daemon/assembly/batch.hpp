@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 
-#include "daemon/livox/datagram.hpp"
+#include "daemon/livox/gen1_models.hpp"
 #include "kernels/pages.hpp"
 
 namespace lidard {
@@ -20,6 +20,26 @@ struct FrameLimits {
                                Nanos period);
 };
 
+/// From a sensor's time to a stream's, as well as it was known at `stamp`.
+struct ClockMap {
+  Nanos stamp{};
+  Nanos shift{};
+  double drift = 0;  ///< Seconds that the stream's clock gains in one of the sensor's.
+
+  Nanos operator()(Nanos time) const {
+    return time + shift + from_seconds(to_seconds(time - stamp) * drift);
+  }
+};
+
+/// Where a closed batch belongs in its stream.
+struct Placement {
+  std::int64_t index = 0;  ///< Of its period on the stream's clock.
+  Nanos end{};             ///< Of that period, on the sensor's.
+  ClockMap clock;
+  Arrival arrival{};                   ///< Of the sensor's newest datagram.
+  const gen1::Model* model = nullptr;  ///< If known.
+};
+
 /// One frame's datagrams as kernels read them: a table of slots in time order, then the samples at
 /// a fixed stride in the order they came. A datagram that comes late moves only table entries.
 class Batch {
@@ -32,6 +52,11 @@ class Batch {
   std::span<const kernel::Slot> slots() const { return {pages_.at<kernel::Slot>(0), count_}; }
   std::uint32_t returns() const { return returns_; }
 
+  /// Once the batch has closed.
+  Nanos stamp_of(const kernel::Slot& slot) const {
+    return Nanos(header.start_sensor_ns + (slot.time_ns - slots().front().time_ns));
+  }
+
   std::span<std::byte> memory() const { return pages_.bytes(); }
   std::size_t used_bytes() const { return samples_at_ + stored_ * max_sample_bytes; }
 
@@ -41,8 +66,9 @@ class Batch {
   /// How many slots at the front are final: nothing can still come before or between them.
   std::uint32_t settled = 0;
 
-  /// All that is known without decoding; filled in when the frame closes.
+  // All that is known without decoding; filled in when the frame closes.
   lidard_frame_header header{};
+  Placement placement;
 
  private:
   friend class BatchPool;
@@ -64,15 +90,17 @@ class BatchPool {
   };
   using Handle = std::unique_ptr<Batch, GiveBack>;
 
-  BatchPool(std::size_t count, FrameLimits limits);
+  /// Starts with as many batches as are in use when all goes well.
+  explicit BatchPool(FrameLimits limits);
 
-  /// An empty batch; the first free one, so that the others' pages stay untouched. Throws
-  /// std::logic_error if none is free: the owner sizes the pool for all who hold batches.
+  /// An empty batch; the first free one, so that the others' pages stay untouched. The pool grows
+  /// if none is free: each holder of batches has its own bound.
   Handle take();
 
   const std::deque<Batch>& batches() const { return batches_; }
 
  private:
+  FrameLimits limits_;
   std::deque<Batch> batches_;
 };
 

@@ -14,7 +14,9 @@ enum class Count {
   imu_samples,
   frames,
   points,
-  returns,  ///< In those frames, empty ones included.
+  returns,       ///< In those frames, empty ones included.
+  filtered,      ///< Real returns that a stream's filters dropped.
+  not_deskewed,  ///< Frames.
   sensor_clock_steps,
   host_clock_steps,
   // From here on, each counts something wrong.

@@ -89,13 +89,13 @@ void Senders::admit_if_empty() {
 Demand Senders::advance(Nanos now) {
   Demand all;
   for (auto place = feeds_.begin(); place != feeds_.end();) {
-    SensorFeed::hand_over(place->second);
-    if (!place->second) {
+    if (SensorFeed& feed = *place->second; feed.is_retired()) {
+      feed.finish();
       place = feeds_.erase(place);
-      continue;
+    } else {
+      all.include(feed.advance(now));
+      ++place;
     }
-    const Demand one = (place++)->second->advance(now);
-    all = {std::min(all.at, one.at), all.each_datagram || one.each_datagram};
   }
   return all;
 }

@@ -5,22 +5,63 @@
 namespace lidard {
 namespace {
 
-constexpr Nanos min_host_step = 5ms;  // Slewing never moves UTC against the steady clock.
+// The receive thread takes up to this long to see by itself that a socket has gone idle.
+constexpr Nanos alert_after_silence = 100ms;
 
 }  // namespace
 
-SensorFeed::SensorFeed(AssemblyRules rules, const gen1::Model* model,
-                       std::shared_ptr<FeedOutput> output, std::shared_ptr<Vitals> vitals)
-    : model_(model),
-      output_(std::move(output)),
+SensorFeed::Tap::Tap(SensorFeed& feed, std::shared_ptr<FeedOutput> to)
+    : output(std::move(to)),
+      assembler(output->rules(), output->pool(), output->counters(),
+                [&feed, this](BatchPool::Handle batch) { feed.close(*this, std::move(batch)); }),
+      on_host_time(output->is_on_host_time()) {}
+
+SensorFeed::SensorFeed(const Wiring& wiring, std::shared_ptr<Vitals> vitals)
+    : wired_model_(wiring.model),
+      model_(wiring.model),
       vitals_(std::move(vitals)),
       timeline_(
           *vitals_, [this](std::span<const Datagram> first) { return begin_sensor_epoch(first); },
-          [this](const Datagram& datagram) { accept(datagram); }),
-      assembler_(rules, output_->pool(), *vitals_,
-                 [this](BatchPool::Handle batch) { close(std::move(batch)); }) {}
+          [this](const Datagram& datagram) { accept(datagram); }) {
+  wiring_.set(wiring);
+}
+
+bool SensorFeed::rewire(const Wiring& wiring) {
+  if (wiring == wiring_.get()) {
+    return false;
+  }
+  wiring_.set(wiring);
+  wiring_is_new_ = true;
+  return true;
+}
+
+void SensorFeed::adopt_wiring() {
+  if (!wiring_is_new_.load(std::memory_order_relaxed) || !wiring_is_new_.exchange(false)) {
+    return;
+  }
+  const Wiring wiring = wiring_.get();
+  if (std::exchange(wired_model_, wiring.model) != wiring.model && wiring.model) {
+    end_clock();
+    model_ = wiring.model;
+  }
+  taps_.remove_if([&](Tap& tap) {
+    const bool goes = std::ranges::count(wiring.outputs, tap.output) == 0;
+    if (goes) {
+      tap.assembler.end_epoch();
+      tap.output->await(no_frame);
+    }
+    return goes;
+  });
+  for (const std::shared_ptr<FeedOutput>& output : wiring.outputs) {
+    if (std::ranges::count(taps_, output, &Tap::output) == 0) {
+      taps_.emplace_back(*this, output);
+    }
+  }
+  imu_ = wiring.imu;
+}
 
 void SensorFeed::push(ByteSpan bytes, Arrival arrival) {
+  adopt_wiring();
   auto parsed = gen1::parse_data(bytes, arrival);
   if (const auto* reject = std::get_if<gen1::Reject>(&parsed)) {
     vitals_->add(*reject);
@@ -43,10 +84,12 @@ void SensorFeed::push(ByteSpan bytes, Arrival arrival) {
 }
 
 void SensorFeed::begin_epoch() {
-  assembler_.end_epoch();
+  for (Tap& tap : taps_) {
+    tap.assembler.end_epoch();
+    tap.epoch_is_new = true;
+  }
   lock_ = {};
   epoch_ = vitals_->epochs++;
-  epoch_is_new_ = true;
 }
 
 Timing SensorFeed::begin_sensor_epoch(std::span<const Datagram> first) {
@@ -76,32 +119,43 @@ void SensorFeed::accept(const Datagram& datagram) {
   newest_ = datagram;
   newest_.samples = {};
   clock_.observe(datagram.stamp + duration_of(datagram.slot), datagram.arrival.steady);
-  assembler_.push(datagram);
+  for (Tap& tap : taps_) {
+    tap.assembler.push(datagram, tap.on_host_time ? host_clock_at(datagram.stamp).shift : 0ns);
+  }
+}
+
+/// In a replay, this is the clock of the host that made the capture.
+ClockMap SensorFeed::host_clock_at(Nanos stamp) const {
+  return lock_.state() == LIDARD_SYNC_LOCKED
+             ? ClockMap{stamp, lock_.offset()}
+             : ClockMap{stamp, clock_.to_host(stamp) + newest_.arrival.utc_offset() - stamp,
+                        clock_.drift()};
 }
 
 /// `previous` keeps a series from running backwards when the estimate improves.
 Nanos SensorFeed::to_utc(Nanos stamp, Nanos& previous) const {
   const Arrival& arrival = newest_.arrival;
-  const Nanos steady = lock_.state() == LIDARD_SYNC_LOCKED
-                           ? stamp + lock_.offset() - arrival.utc_offset()
-                           : clock_.to_host(stamp);
+  const Nanos steady = stamp + host_clock_at(stamp).shift - arrival.utc_offset();
   previous = std::max(steady, previous + 1us);
   return previous + (arrival.utc - arrival.steady);
 }
 
-void SensorFeed::close(BatchPool::Handle batch) {
+void SensorFeed::close(Tap& tap, BatchPool::Handle batch) {
   lidard_frame_header& header = batch->header;
   const Nanos start(header.start_sensor_ns);
   const auto source = static_cast<lidard_time_source>(header.time_source);
   const Nanos measured = clock_.to_host(start) + newest_.arrival.utc_offset() - start;
   lock_.observe(source, measured);
-  header.start_host_ns = to_utc(start, last_frame_steady_).count();
+  header.start_host_ns = to_utc(start, tap.last_steady).count();
   header.time_sync = lock_.state();
   header.epoch = epoch_;
-  if (std::exchange(epoch_is_new_, false)) {
+  if (std::exchange(tap.epoch_is_new, false)) {
     header.flags |= LIDARD_FRAME_NEW_EPOCH;
   }
-  output_->frame(std::move(batch));
+  batch->placement.clock = tap.on_host_time ? host_clock_at(start) : ClockMap{};
+  batch->placement.arrival = newest_.arrival;
+  batch->placement.model = model_;
+  tap.output->frame(std::move(batch));
   vitals_->clock.set({source, lock_.state(), -measured, -clock_.drift() * 1e6, epoch_});
 }
 
@@ -122,53 +176,70 @@ void SensorFeed::push_imu(const Datagram& datagram) {
   const std::uint32_t epoch = on_known_clock ? epoch_ : vitals_->epochs.load();
   const bool first_of_epoch = std::exchange(last_imu_epoch_, epoch) != epoch;
   vitals_->add(Count::imu_samples);
-  output_->imu({.start_sensor_ns = datagram.stamp.count(),
-                .start_host_ns = utc.count(),
-                .received_host_ns = datagram.arrival.utc.count(),
-                .datagrams = 1,
-                .epoch = epoch,
-                .flags = first_of_epoch ? std::uint32_t{LIDARD_FRAME_NEW_EPOCH} : 0,
-                .time_source = datagram.time_source,
-                .sensor_status = datagram.status,
-                .time_sync = on_known_clock ? lock_.state() : LIDARD_SYNC_NONE},
-               load<gen1::ImuSample>(datagram.samples, 0));
+  const lidard_frame_header header{
+      .start_sensor_ns = datagram.stamp.count(),
+      .start_host_ns = utc.count(),
+      .received_host_ns = datagram.arrival.utc.count(),
+      .datagrams = 1,
+      .epoch = epoch,
+      .flags = first_of_epoch ? std::uint32_t{LIDARD_FRAME_NEW_EPOCH} : 0,
+      .time_source = datagram.time_source,
+      .sensor_status = datagram.status,
+      .time_sync = on_known_clock ? lock_.state() : LIDARD_SYNC_NONE};
+  const auto sample = load<gen1::ImuSample>(datagram.samples, 0);
+  if (imu_) {
+    imu_->imu(header, sample, model_);
+  }
+  for (const Tap& tap : taps_) {
+    tap.output->imu(header, sample, model_);
+  }
 }
 
-Demand SensorFeed::advance(Nanos now) {
-  assembler_.advance(now);
-  Batch* open = assembler_.oldest();
-  if (open == nullptr) {
-    return {};
+Demand SensorFeed::advance(Tap& tap, Nanos now) const {
+  tap.assembler.advance(now);
+  tap.output->await(tap.assembler.awaited());
+  const Assembler::Outlook outlook = tap.assembler.outlook();
+  if (outlook.deadline == never) {
+    const Nanos alert_until = newest_.arrival.steady + alert_after_silence;
+    return running_ && now < alert_until ? Demand{alert_until, true} : Demand{};
   }
-  const Assembler::Outlook outlook = assembler_.outlook();
   const Nanos attention =
-      outlook.last_datagram_due == never ? never : outlook.last_datagram_due - output_->notice();
+      outlook.last_datagram_due == never ? never : outlook.last_datagram_due - tap.output->notice();
   const bool about_to_close = now >= attention;
-  output_->progress(*open, about_to_close);
+  if (Batch* open = tap.assembler.oldest()) {
+    tap.output->progress(*open, about_to_close);
+  }
   return {.at = about_to_close ? outlook.deadline : std::min(attention, outlook.deadline),
           .each_datagram = about_to_close};
 }
 
-void SensorFeed::finish() {
+Demand SensorFeed::advance(Nanos now) {
+  if (!taps_.empty() || imu_) {
+    adopt_wiring();
+  }
+  Demand demand;
+  for (Tap& tap : taps_) {
+    demand.include(advance(tap, now));
+  }
+  return demand;
+}
+
+void SensorFeed::end_clock() {
   timeline_.finish();
-  assembler_.end_epoch();
+  for (Tap& tap : taps_) {
+    tap.assembler.end_epoch();
+    tap.output->await(no_frame);
+  }
   running_ = false;
   last_imu_stamp_.reset();
 }
 
-void SensorFeed::retire(std::shared_ptr<SensorFeed> successor) {
-  successor_ = std::move(successor);
-  retired_.store(true, std::memory_order_release);
-}
-
-void SensorFeed::hand_over(std::shared_ptr<SensorFeed>& feed) {
-  while (feed && feed->retired_.load(std::memory_order_acquire)) {
-    feed->finish();
-    if (feed->successor_) {
-      feed->successor_->model_ = feed->successor_->model_ ? feed->successor_->model_ : feed->model_;
-    }
-    feed = std::shared_ptr(feed->successor_);
-  }
+void SensorFeed::finish() {
+  end_clock();
+  // Perhaps no thread will serve this feed again, and it must not keep replaced streams alive.
+  taps_.clear();
+  imu_.reset();
+  wiring_is_new_ = true;
 }
 
 }  // namespace lidard

@@ -1,47 +1,41 @@
 #pragma once
 
-#include "daemon/assembly/assembler.hpp"
+#include <list>
+
+#include "daemon/assembly/feed_output.hpp"
 #include "daemon/assembly/host_clock.hpp"
 #include "daemon/assembly/pps_counter.hpp"
 #include "daemon/assembly/timeline.hpp"
 #include "daemon/assembly/utc_lock.hpp"
 #include "daemon/assembly/vitals.hpp"
-#include "daemon/livox/gen1_models.hpp"
 
 namespace lidard {
 
-/// Where a sensor's data goes: to rings, or to files.
-class FeedOutput {
- public:
-  FeedOutput() = default;
-  FeedOutput(const FeedOutput&) = delete;
-  FeedOutput& operator=(const FeedOutput&) = delete;
-  virtual ~FeedOutput() = default;
+/// Where a sensor's data goes.
+struct Wiring {
+  const gen1::Model* model = nullptr;  ///< Null if unknown.
+  std::vector<std::shared_ptr<FeedOutput>> outputs;
+  std::shared_ptr<ImuOutput> imu;
 
-  virtual BatchPool& pool() = 0;
-  virtual void frame(BatchPool::Handle batch) = 0;
-  virtual void imu(const lidard_frame_header& header, const gen1::ImuSample& sample) = 0;
-
-  /// The next frame so far, for work that can be done before it closes.
-  virtual void progress(Batch& /*batch*/, bool /*about_to_close*/) {}
-
-  /// How long before a frame's last datagram `progress` should say so.
-  virtual Nanos notice() const { return 0ns; }
+  bool operator==(const Wiring&) const = default;
 };
 
 /// When a feed next needs its sockets read.
 struct Demand {
   Nanos at = never;
   bool each_datagram = false;  ///< Also as soon as anything arrives.
+
+  void include(const Demand& other) {
+    at = std::min(at, other.at);
+    each_datagram = each_datagram || other.each_datagram;
+  }
 };
 
-/// One sensor's way from bytes to closed frames. It is the same for live data, replay and convert,
-/// and belongs to one thread, except where noted.
+/// One sensor's way from bytes to each of its streams' closed frames. It is the same for live data,
+/// replay and convert, and belongs to one thread, except where noted.
 class SensorFeed {
  public:
-  /// `model` is null if unknown.
-  SensorFeed(AssemblyRules rules, const gen1::Model* model, std::shared_ptr<FeedOutput> output,
-             std::shared_ptr<Vitals> vitals);
+  SensorFeed(const Wiring& wiring, std::shared_ptr<Vitals> vitals);
   SensorFeed(const SensorFeed&) = delete;
   SensorFeed& operator=(const SensorFeed&) = delete;
 
@@ -56,38 +50,56 @@ class SensorFeed {
   /// Gives out everything. Whatever comes later is a new epoch.
   void finish();
 
-  /// For any thread, once: asks the feed's own thread to use `successor`, or nothing, instead.
-  void retire(std::shared_ptr<SensorFeed> successor);
+  /// For any thread. The outputs that stay notice nothing, unless the model changes. False if
+  /// nothing does.
+  bool rewire(const Wiring& wiring);
 
-  /// If `feed` is retired, finishes it and replaces it.
-  static void hand_over(std::shared_ptr<SensorFeed>& feed);
+  /// For any thread: asks the feed's own thread to finish it and let go of it.
+  void retire() { retired_ = true; }
+  bool is_retired() const { return retired_; }
 
  private:
+  /// The frames of one output.
+  struct Tap {
+    Tap(SensorFeed& feed, std::shared_ptr<FeedOutput> to);
+
+    std::shared_ptr<FeedOutput> output;
+    Assembler assembler;
+    bool on_host_time;
+    bool epoch_is_new = true;
+    Nanos last_steady = Nanos::min();
+  };
+
+  void adopt_wiring();
+  void end_clock();
   Timing begin_sensor_epoch(std::span<const Datagram> first);
   void begin_epoch();
   void accept(const Datagram& datagram);
-  void close(BatchPool::Handle batch);
+  void close(Tap& tap, BatchPool::Handle batch);
+  Demand advance(Tap& tap, Nanos now) const;
   void push_imu(const Datagram& datagram);
+  ClockMap host_clock_at(Nanos stamp) const;
   Nanos to_utc(Nanos stamp, Nanos& previous) const;
 
+  Shared<Wiring> wiring_;
+  std::atomic<bool> wiring_is_new_ = true;
+  std::atomic<bool> retired_ = false;
+
+  const gen1::Model* wired_model_;
   const gen1::Model* model_;
-  std::shared_ptr<FeedOutput> output_;
+  std::list<Tap> taps_;
+  std::shared_ptr<ImuOutput> imu_;
   std::shared_ptr<Vitals> vitals_;
   PpsCounter pps_;
   Timeline timeline_;
-  Assembler assembler_;
   HostClock clock_;
   UtcLock lock_;
   std::uint32_t epoch_ = 0;
   bool running_ = false;
-  bool epoch_is_new_ = false;
   Datagram newest_;  ///< Without its samples.
-  Nanos last_frame_steady_ = Nanos::min();
   Nanos last_imu_steady_ = Nanos::min();
   std::optional<Nanos> last_imu_stamp_;
   std::uint32_t last_imu_epoch_ = UINT32_MAX;
-  std::shared_ptr<SensorFeed> successor_;
-  std::atomic<bool> retired_ = false;
 };
 
 }  // namespace lidard

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <lidard/frame.h>
+
 #include <algorithm>
 #include <mutex>
 #include <vector>
 
 #include "daemon/assembly/counters.hpp"
-#include "kernels/device.hpp"
+#include "kernels/stage_times.hpp"
 
 namespace lidard {
 
@@ -67,9 +69,15 @@ inline constexpr std::string_view model_contradicted =
     "its data does not fit the given model, so point times and loss counts are likely wrong; "
     "leave the model out";
 
-/// What the data path tells the control thread about a sensor. It outlives reconnections and
-/// reloads.
-struct Vitals : Counters {
+/// What the data path tells the control thread about a point stream. It outlives reloads.
+struct StreamVitals : Counters {
+  Shared<StageTimes> stage_times;
+  Latencies point_latencies;
+  std::atomic<std::uint64_t> missing_sensors = 0;  ///< Of the last frame.
+};
+
+/// The same about a sensor and its own streams. It also outlives reconnections.
+struct Vitals : StreamVitals {
   std::atomic<Nanos> last_arrival{-24h};  ///< Of points, on the steady clock.
   std::atomic<std::uint32_t> status = 0;
   std::atomic<std::uint32_t> conditions_seen = 0;  ///< Since the monitor last took them.
@@ -78,8 +86,6 @@ struct Vitals : Counters {
   std::atomic<Nanos> last_host_step{};
   std::atomic<bool> contradicts_model = false;
   Shared<ClockReport> clock;
-  Shared<StageTimes> stage_times;
-  Latencies point_latencies;
   Latencies imu_latencies;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
+#include <filesystem>
 #include <set>
 
 #include "client_lib/cli/stop_signal.hpp"
@@ -10,7 +11,7 @@
 #include "daemon/assembly/senders.hpp"
 #include "daemon/capture/capture_reader.hpp"
 #include "daemon/commands/progress_bar.hpp"
-#include "daemon/pipeline/sensor_streams.hpp"
+#include "daemon/pipeline/stream.hpp"
 #include "daemon/service/devices.hpp"
 #include "daemon/service/roster.hpp"
 #include "shm_protocol/names.hpp"
@@ -21,50 +22,59 @@ namespace {
 /// No clock runs, so a frame with a gap stays open until this much later data has been read.
 constexpr Nanos reordering_window = 400ms;
 
-class FileOutput final : public FeedOutput {
- public:
-  FileOutput(Device& device, const Pose& pose, AssemblyRules rules, FrameFiles& files,
-             std::uint8_t sensor)
-      : limits_(frame_limits(nullptr, rules.period)),
-        pool_(rules.max_open_frames(), limits_),
-        memory_(Pipeline::frame_bytes(limits_)),
-        pipeline_(device, pose, limits_),
-        files_(files),
-        sensor_(sensor) {}
-
-  BatchPool& pool() override { return pool_; }
-
-  void frame(BatchPool::Handle batch) override {
-    const Outline outline = pipeline_.finish(*batch, memory_.bytes());
-    files_.write(FrameView({&outline.header, outline.table.data(), memory_.at<unsigned char>(0)}),
-                 sensor_);
+/// The senders of a capture, by name, for a stream of all sensors where the config lists none.
+Sources find_sources(const std::string& path) {
+  if (!std::filesystem::is_regular_file(path)) {
+    throw std::invalid_argument(
+        path + " can be read only once, so the config must list the stream's sensors");
   }
-
-  void imu(const lidard_frame_header& /*header*/, const gen1::ImuSample& /*sample*/) override {}
-
- private:
-  FrameLimits limits_;
-  BatchPool pool_;
-  Pages memory_;
-  Pipeline pipeline_;
-  FrameFiles& files_;
-  std::uint8_t sensor_;
-};
+  Sources sources;
+  const auto counters = std::make_shared<Vitals>();
+  Senders senders(counters, [&](Ipv4 address) {
+    if (sources.size() == max_sensors) {
+      throw std::runtime_error(fmt::format("{} has more than {} sensors", path, max_sensors));
+    }
+    sources.push_back({to_string(address)});
+    return std::make_shared<SensorFeed>(Wiring{}, counters);
+  });
+  CaptureReader reader(path);
+  while (const auto record = reader.next()) {
+    senders.push(record->sender, record->payload, {record->time, record->time});
+  }
+  senders.admit_if_empty();
+  if (sources.empty()) {
+    throw reader.no_data_error(*counters);
+  }
+  std::ranges::sort(sources, {}, &Source::name);
+  return sources;
+}
 
 class Conversion {
  public:
-  explicit Conversion(const ConvertPlan& plan)
+  /// `view` is null for sensors' own streams.
+  Conversion(const ConvertPlan& plan, const StreamConfig* view)
       : plan_(plan),
         reader_(plan.in),
         files_(plan.out),
-        device_(open_device(plan.config.device)),
+        compute_(open_device(plan.config.device), Compute::Threading::none),
         roster_(plan.config.sensors),
-        senders_(std::make_shared<Counters>(), [this](Ipv4 address) { return admit(address); }) {}
+        senders_(std::make_shared<Counters>(), [this](Ipv4 address) { return admit(address); }) {
+    if (view) {
+      view_ =
+          make_stream(view->recipe,
+                      view->sensors.empty() ? find_sources(plan.in) : sources_for_any_model(*view),
+                      0, view_vitals_);
+    }
+  }
 
   void run(const StopSignal& stop) {
     ProgressBar bar;
+    const bool is_merged = view_ && view_->plan().sources.size() > 1;
     for (std::uint64_t count = 0; const auto record = reader_.next(); ++count) {
       senders_.push(record->sender, record->payload, {record->time, record->time});
+      if (is_merged) {
+        senders_.advance(record->time);  // So that a sensor that falls silent holds up no frame.
+      }
       if (count % 1024 == 0) {
         if (stop.requested()) {
           throw std::runtime_error("interrupted");
@@ -74,6 +84,9 @@ class Conversion {
     }
     senders_.admit_if_empty();
     senders_.finish();
+    if (view_) {
+      view_->flush();
+    }
     bar.clear();
     if (files_.frames() == 0) {
       throw skipped_.empty()
@@ -86,9 +99,42 @@ class Conversion {
   }
 
  private:
+  std::shared_ptr<Stream> make_stream(const Recipe& recipe, Sources sources, std::uint8_t label,
+                                      std::shared_ptr<StreamVitals> vitals) {
+    const StreamPlan plan{recipe, std::move(sources), reordering_window, reordering_window};
+    const auto write = [this, label](const FrameView& frame) { files_.write(frame, label); };
+    return std::make_shared<Stream>(plan, compute_,
+                                    std::make_shared<CallingSink>(plan.frame_bytes(), write),
+                                    std::move(vitals));
+  }
+
+  /// A wrong model in the config then costs no data.
+  Sources sources_for_any_model(const StreamConfig& view) const {
+    Sources sources = plan_.config.sources_of(view);
+    if (std::uint64_t{window_limits(view.recipe, {}).returns} * sources.size() <=
+        max_frame_returns) {
+      for (Source& source : sources) {
+        source.model = nullptr;
+      }
+    }
+    return sources;
+  }
+
+  /// The sensor's place in the chosen stream, or among those of the file.
+  std::optional<std::size_t> place_of(const std::string& sensor) const {
+    if (!view_) {
+      return plan_.stream.empty() || sensor == plan_.stream ? std::optional(taken_.size())
+                                                            : std::nullopt;
+    }
+    const Sources& sources = view_->plan().sources;
+    const auto found = std::ranges::find(sources, sensor, &Source::name);
+    return found == sources.end() ? std::nullopt : std::optional(found - sources.begin());
+  }
+
   std::shared_ptr<SensorFeed> admit(Ipv4 address) {
     const std::optional<SensorConfig> sensor = roster_.identify("", address);
-    if (!sensor || (!plan_.stream.empty() && sensor->name != plan_.stream)) {
+    const std::optional<std::size_t> place = sensor ? place_of(sensor->name) : std::nullopt;
+    if (!sensor || !place) {
       if (skipped_.size() < max_sensors) {
         skipped_.insert(sensor ? sensor->name : to_string(address));
       }
@@ -99,25 +145,33 @@ class Conversion {
                                            plan_.in, max_sensors));
     }
     roster_.confirm("", address);
-    const AssemblyRules rules{plan_.config.rules.period, reordering_window};
-    const auto counters = std::make_shared<Vitals>();
-    auto output =
-        std::make_shared<FileOutput>(*device_, sensor->pose, rules, files_, taken_.size());
-    taken_.emplace_back(sensor->name, counters);
-    return std::make_shared<SensorFeed>(rules, plan_.model ? plan_.model : sensor->model,
-                                        std::move(output), counters);
+    const auto vitals = std::make_shared<Vitals>();
+    taken_[*place] = {sensor->name, vitals};
+    const std::shared_ptr<FeedOutput> output =
+        view_ ? view_->input(*place)
+              : make_stream({}, {{sensor->name, sensor->pose}}, static_cast<std::uint8_t>(*place),
+                            vitals)
+                    ->input(0);
+    return std::make_shared<SensorFeed>(Wiring{plan_.model ? plan_.model : sensor->model, {output}},
+                                        vitals);
   }
 
   void report() const {
     for (const std::string& warning : reader_.warnings(senders_.counters())) {
       spdlog::warn("{}", warning);
     }
-    for (std::size_t i = 0; i < taken_.size(); ++i) {
-      const auto& [name, counters] = taken_[i];
-      spdlog::info("sensor {} is {}: {}", i, name, describe_growth(counters->snapshot()));
+    if (const std::string failure = compute_.failure(); !failure.empty()) {
+      spdlog::warn("the device failed, and the host took over: {}", failure);
+    }
+    for (const auto& [place, sensor] : taken_) {
+      const auto& [name, counters] = sensor;
+      spdlog::info("sensor {} is {}: {}", place, name, describe_growth(counters->snapshot()));
       if (counters->contradicts_model) {
         spdlog::warn("{}: {}", name, model_contradicted);
       }
+    }
+    if (view_) {
+      report_view();
     }
     if (!skipped_.empty()) {
       spdlog::info("left out, as not chosen: {}", fmt::join(skipped_, ", "));
@@ -125,12 +179,28 @@ class Conversion {
     spdlog::info("wrote {} points in {} frames to {}", files_.points(), files_.frames(), plan_.out);
   }
 
+  void report_view() const {
+    spdlog::info("stream {}: {}", plan_.stream, describe_growth(view_vitals_->snapshot()));
+    if (const std::uint64_t frames = (*view_vitals_)[Count::not_deskewed]; frames > 0) {
+      spdlog::warn("{} of {} frames are not deskewed, because no IMU's samples cover them", frames,
+                   files_.frames());
+    }
+    const Sources& sources = view_->plan().sources;
+    for (std::size_t place = 0; place < sources.size(); ++place) {
+      if (!taken_.contains(place)) {
+        spdlog::warn("{} has no data of {}", plan_.in, sources[place].name);
+      }
+    }
+  }
+
   const ConvertPlan& plan_;
   CaptureReader reader_;
   FrameFiles files_;
-  std::unique_ptr<Device> device_;
+  Compute compute_;
+  std::shared_ptr<StreamVitals> view_vitals_ = std::make_shared<StreamVitals>();
+  std::shared_ptr<Stream> view_;
   Roster roster_;
-  std::vector<std::pair<std::string, std::shared_ptr<Vitals>>> taken_;
+  std::map<std::size_t, std::pair<std::string, std::shared_ptr<Vitals>>> taken_;  ///< By place.
   std::set<std::string> skipped_;
   Senders senders_;
 };
@@ -139,14 +209,15 @@ class Conversion {
 
 void convert(const ConvertPlan& plan) {
   format_for(plan.out);  // A wrong call is reported before a missing file.
-  require_known_addresses(plan.config);
-  const std::vector<SensorConfig>& listed = plan.config.sensors;
-  if (!plan.stream.empty() && !listed.empty() &&
-      std::ranges::find(listed, plan.stream, &SensorConfig::name) == listed.end()) {
+  require_no_session(plan.config);
+  const std::vector<StreamConfig>& streams = plan.config.streams;
+  const auto view = std::ranges::find(streams, plan.stream, &StreamConfig::name);
+  if (!plan.stream.empty() && view == streams.end() && !plan.config.sensors.empty() &&
+      !plan.config.find_sensor(plan.stream)) {
     throw std::invalid_argument("the config has no stream " + quote(plan.stream));
   }
   const StopSignal stop(1);
-  Conversion(plan).run(stop);
+  Conversion(plan, view == streams.end() ? nullptr : &*view).run(stop);
 }
 
 }  // namespace lidard

@@ -59,6 +59,11 @@ std::string Health::summary() const {
       parts.push_back(fmt::format("{}: {}", sensor.subject.sensor, fmt::join(words, ", ")));
     }
   }
+  for (const StreamHealth& stream : streams) {
+    for (const Problem& problem : stream.problems) {
+      parts.push_back(stream.name + ": " + problem.name);
+    }
+  }
   const auto streaming = std::ranges::count(sensors, SensorState::streaming, &SensorHealth::state);
   parts.insert(parts.begin(), sensors.empty() ? "no sensor found yet"
                                               : fmt::format("{} of {} sensors streaming on {}",

@@ -1,6 +1,7 @@
 // What the daemon publishes about itself.
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "daemon/assembly/vitals.hpp"
@@ -39,12 +40,21 @@ struct SensorHealth {
   std::shared_ptr<const Vitals> vitals;
 };
 
+/// Of a [[stream]].
+struct StreamHealth {
+  std::string name;
+  std::vector<std::string> sensors;
+  std::vector<Problem> problems;
+  std::shared_ptr<const StreamVitals> vitals;
+};
+
 struct Health {
   std::string instance;
   std::string device;
   Nanos uptime{};
   std::vector<Problem> problems;
   std::vector<SensorHealth> sensors;
+  std::vector<StreamHealth> streams;
   Counts other_traffic{};
 
   /// There is a sensor, each streams or is in its configured standby, and no problem is an error.

@@ -8,7 +8,7 @@ namespace lidard {
 namespace {
 
 constexpr std::uint32_t max_document_bytes =
-    512 * 1024;  // 64 sensors with every problem need half.
+    1024 * 1024;  // 64 sensors with every problem, in 64 streams, need 0.8 of it.
 
 }  // namespace
 

@@ -88,6 +88,28 @@ Json stream_json(const std::string& name, std::uint64_t frames, const Latencies&
       {"latency_us", {{"p50", latency.p50_us}, {"p99", latency.p99_us}, {"max", latency.max_us}}}};
 }
 
+Json point_stream_json(const StreamHealth& stream) {
+  const StreamVitals& vitals = *stream.vitals;
+  Json json = stream_json(stream.name, vitals[Count::frames], vitals.point_latencies);
+  const StageTimes times = vitals.stage_times.get();
+  for (std::size_t i = 0; i < stage_names.size(); ++i) {
+    json["stages_us"][std::string(stage_names[i])] = times.each[i] / 1us;
+  }
+  json["sensors"] = stream.sensors;
+  json["missing_sensors"] = Json::array();
+  for (std::size_t i = 0; i < stream.sensors.size(); ++i) {
+    if ((vitals.missing_sensors >> i & 1U) != 0) {
+      json["missing_sensors"].push_back(stream.sensors[i]);
+    }
+  }
+  for (const Count count :
+       {Count::points, Count::filtered, Count::not_deskewed, Count::late, Count::dropped_frames}) {
+    json["counters"][std::string(name_of(count))] = vitals[count];
+  }
+  json["problems"] = to_json(stream.problems);
+  return json;
+}
+
 }  // namespace
 
 std::string Health::to_json() const {
@@ -104,17 +126,14 @@ std::string Health::to_json() const {
     const Vitals& vitals = *sensor.vitals;
     const std::string& name = sensor.subject.sensor;
     document["sensors"].push_back(sensor_json(sensor));
-    Json& points = document["streams"].emplace_back(
-        stream_json(name, vitals[Count::frames], vitals.point_latencies));
-    const StageTimes times = vitals.stage_times.get();
-    points["stages_us"] = {{"upload", times.upload / 1us},
-                           {"compact", times.compact / 1us},
-                           {"collate", times.collate / 1us},
-                           {"download", times.download / 1us}};
+    document["streams"].push_back(point_stream_json({name, {name}, {}, sensor.vitals}));
     if (sensor.has_imu_stream) {
       document["streams"].push_back(
           stream_json(name + ".imu", vitals[Count::imu_samples], vitals.imu_latencies));
     }
+  }
+  for (const StreamHealth& stream : streams) {
+    document["streams"].push_back(point_stream_json(stream));
   }
   // A driver's name or message may not be UTF-8.
   return document.dump(-1, ' ', false, Json::error_handler_t::replace);

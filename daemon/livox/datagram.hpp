@@ -21,6 +21,9 @@ struct Arrival {
   Nanos utc_offset() const { return utc - replayed_after - steady; }
 };
 
+/// Slewing never moves UTC against the steady clock.
+inline constexpr Nanos min_host_step = 5ms;
+
 /// What decoding needs to know and a datagram does not say.
 struct Timing {
   std::uint32_t firing_q8 = 0;  ///< Between firings, in 1/256 ns.

@@ -53,6 +53,14 @@ constexpr int returns_of(ReturnMode mode) {
   return mode < ReturnMode::dual ? 1 : static_cast<int>(mode);
 }
 
+/// The pose that a unit keeps for its host to apply, as on the wire.
+struct Extrinsics {
+  float roll_deg = 0, pitch_deg = 0, yaw_deg = 0;
+  std::int32_t x_mm = 0, y_mm = 0, z_mm = 0;
+
+  bool operator==(const Extrinsics&) const = default;
+};
+
 struct ControlFrame {
   FrameType type = FrameType::request;
   std::uint16_t sequence = 0;

@@ -26,6 +26,7 @@ struct Model {
   std::uint8_t features;
   double horizontal_fov_deg;
   double vertical_fov_deg;
+  std::array<double, 3> imu_position_mm{};  ///< On the points' axes.
 
   bool has(Feature feature) const { return (features & feature) != 0; }
   Timing timing() const { return {.firing_q8 = firing_q8(firings_per_s), .lines = lines}; }
@@ -41,10 +42,18 @@ inline constexpr std::uint8_t hub_device_type = 0;
 inline constexpr std::array<Model, 6> models{
     {{"Mid-40", 1, 100'000, 1, 1, rain_and_fog, 38.4, 38.4},
      {"Mid-100", 1, 100'000, 1, 1, rain_and_fog, 38.4, 38.4},
-     {"Tele-15", 2, 240'000, 6, 2, imu | fan | sensitivity, 14.5, 16.2},
-     {"Horizon", 3, 240'000, 6, 2, imu | fan, 81.7, 25.1},
+     {"Tele-15", 2, 240'000, 6, 2, imu | fan | sensitivity, 14.5, 16.2, {-84.7, -42.5, -35.3}},
+     {"Horizon", 3, 240'000, 6, 2, imu | fan, 81.7, 25.1, {-55.12, -22.26, 29.70}},
      {"Mid-70", 6, 100'000, 1, 2, 0, 70.4, 70.4},
-     {"Avia", 7, 240'000, 6, 3, imu | sensitivity | scan_pattern, 70.4, 77.2}}};
+     {"Avia",
+      7,
+      240'000,
+      6,
+      3,
+      imu | sensitivity | scan_pattern,
+      70.4,
+      77.2,
+      {-41.65, -23.26, 28.40}}}};
 
 /// Null if the code is unknown.
 const Model* find_model(std::uint8_t device_type);

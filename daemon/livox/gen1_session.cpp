@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "daemon/livox/gen1_data.hpp"
@@ -93,6 +94,7 @@ void Session::enter(State state, Nanos now) {
   switch (state) {
     case State::handshaking:
       refusal_reported_ = false;
+      pose_problem_reported_ = false;
       send({Command::handshake, pack(route_.host, ports_.data, ports_.command, ports_.imu)}, now);
       break;
     case State::waking:
@@ -106,6 +108,9 @@ void Session::enter(State state, Nanos now) {
         if (request.command != Command::write_parameters || request.payload != stored_parameters_) {
           send(std::move(request), now);
         }
+      }
+      if (settings_.pose_from_unit) {
+        send({Command::read_extrinsics}, now);
       }
       state_deadline_ = now + settings_wait;
       break;
@@ -196,6 +201,9 @@ void Session::answered(const Request& request, ByteSpan answer, Nanos now) {
     case Command::disconnect:
       enter(State::closed, now);
       break;
+    case Command::read_extrinsics:
+      pose_answered(request, answer, now);
+      break;
     case Command::set_mode:
       break;  // Heartbeats show whether it worked.
     default:
@@ -209,6 +217,31 @@ void Session::setting_answered(const Request& request, bool accepted, Nanos now)
   } else if (request.command == Command::write_parameters) {
     stored_parameters_ = request.payload;
   }
+  start_if_configured(now);
+}
+
+void Session::pose_answered(const Request& request, ByteSpan answer, Nanos now) {
+  if (answer[0] == 0 && answer.size() > sizeof(Extrinsics)) {
+    const auto pose = load<Extrinsics>(answer, 1);
+    if (std::isfinite(pose.roll_deg + pose.pitch_deg + pose.yaw_deg)) {
+      extrinsics_ = pose;
+      start_if_configured(now);
+      return;
+    }
+  }
+  ask_for_pose_again(request, now);
+}
+
+void Session::ask_for_pose_again(const Request& request, Nanos now) {
+  if (!std::exchange(pose_problem_reported_, true)) {
+    warnings_.emplace_back(
+        "the unit gives no stored pose, and points without it would be misplaced; asking until it "
+        "does, or until the config gives the pose");
+  }
+  send(request, now + ask_again_after);
+}
+
+void Session::start_if_configured(Nanos now) {
   if (state_ == State::configuring && std::ranges::none_of(pending_, [](const Pending& each) {
         return is_setting(each.request.command);
       })) {
@@ -240,6 +273,8 @@ void Session::gave_up(const Request& request, Nanos now) {
     enter(State::searching, now);
   } else if (request.command == Command::heartbeat || request.command == Command::sampling) {
     send(request, now);
+  } else if (request.command == Command::read_extrinsics) {
+    ask_for_pose_again(request, now);
   } else if (is_setting(request.command)) {
     warnings_.push_back(
         fmt::format("the unit did not answer when told to set {}", request.purpose));
@@ -266,7 +301,9 @@ void Session::check_timeouts(Nanos now) {
     return;
   }
   state_deadline_ = never;
-  if (state_ == State::configuring) {
+  if (state_ == State::configuring && is_pending(Command::read_extrinsics)) {
+    state_deadline_ = now + settings_wait;
+  } else if (state_ == State::configuring) {
     enter(State::starting, now);
   } else if (state_ == State::sampling) {
     if (now - last_data_ >= ask_again_after) {
@@ -300,7 +337,8 @@ Session::Output Session::poll(Nanos now) {
     pending_.erase(spent);
     gave_up(request, now);
   }
-  Output output{.warnings = std::exchange(warnings_, {})};
+  Output output{.warnings = std::exchange(warnings_, {}),
+                .extrinsics = std::exchange(extrinsics_, {})};
   tell_utc(now, output);
   for (Pending& each : pending_) {
     if (each.due <= now) {

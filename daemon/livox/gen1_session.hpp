@@ -35,6 +35,7 @@ class Session {
   struct Output {
     std::vector<ControlFrame> frames;  ///< For route().sensor.
     std::vector<std::string> warnings;
+    std::optional<Extrinsics> extrinsics;  ///< Just read; apply it before sending the frames.
   };
 
   /// `model` is null for an unknown one.
@@ -73,6 +74,9 @@ class Session {
   void send(Request request, Nanos when);
   void answered(const Request& request, ByteSpan answer, Nanos now);
   void setting_answered(const Request& request, bool accepted, Nanos now);
+  void pose_answered(const Request& request, ByteSpan answer, Nanos now);
+  void ask_for_pose_again(const Request& request, Nanos now);
+  void start_if_configured(Nanos now);
   void gave_up(const Request& request, Nanos now);
   void follow_work_state(WorkState reported, Nanos now);
   void check_timeouts(Nanos now);
@@ -100,8 +104,10 @@ class Session {
   Nanos sampling_since_{};
   Nanos utc_offset_{};
   Nanos next_utc_{};
-  Bytes stored_parameters_;  ///< Written to the unit's flash in this connection.
+  Bytes stored_parameters_;               ///< Written to the unit's flash in this connection.
+  std::optional<Extrinsics> extrinsics_;  ///< Until `poll` gives it out.
   bool refusal_reported_ = false;
+  bool pose_problem_reported_ = false;
 };
 
 }  // namespace lidard::gen1

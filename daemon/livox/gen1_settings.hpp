@@ -12,6 +12,7 @@ struct Settings {
   bool standby = false;
   bool standby_at_stop = false;
   bool send_utc = false;  ///< Once a second, for a unit that has a PPS wire.
+  bool pose_from_unit = false;
   // Without a value, the unit keeps what it has.
   std::optional<bool> repetitive_scan;
   std::optional<bool> high_sensitivity;

@@ -26,7 +26,9 @@ class JournalSink final : public spdlog::sinks::base_sink<std::mutex> {
                                     "SYSLOG_IDENTIFIER=lidard"};
     if (current_subject && !current_subject->sensor.empty()) {
       fields.push_back("SENSOR=" + current_subject->sensor);
-      fields.push_back("STREAM=" + current_subject->sensor);
+    }
+    if (current_subject && !current_subject->stream.empty()) {
+      fields.push_back("STREAM=" + current_subject->stream);
     }
     if (current_subject && !current_subject->serial.empty()) {
       fields.push_back("SERIAL=" + current_subject->serial);
@@ -63,8 +65,8 @@ void start_logging(bool with_times) {
 void log(Severity severity, const Subject& subject, const std::string& message) {
   constexpr std::array levels{spdlog::level::info, spdlog::level::warn, spdlog::level::err};
   current_subject = &subject;
-  spdlog::log(levels.at(static_cast<std::size_t>(severity)), "{}{}{}", subject.sensor,
-              subject.sensor.empty() ? "" : ": ", message);
+  spdlog::log(levels.at(static_cast<std::size_t>(severity)), "{}{}{}", subject.stream,
+              subject.stream.empty() ? "" : ": ", message);
   current_subject = nullptr;
 }
 

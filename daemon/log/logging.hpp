@@ -12,8 +12,9 @@ enum class Severity { info, warning, error };
 
 /// Whom a message is about. In the journal these are the fields SENSOR, STREAM and SERIAL.
 struct Subject {
-  std::string sensor;  ///< Also its stream's name. Empty for the daemon itself.
+  std::string sensor;  ///< Empty for the daemon itself.
   std::string serial;
+  std::string stream = sensor;
 };
 
 void log(Severity severity, const Subject& subject, const std::string& message);

@@ -40,6 +40,9 @@ void Gen1Link::step(const Event& event) {
     session_.leave(now);
   }
   const gen1::Session::Output output = session_.poll(now);
+  if (output.extrinsics) {
+    plan_.pose_read(*output.extrinsics);
+  }
   for (const gen1::ControlFrame& frame : output.frames) {
     control_.socket().send(gen1::encode(frame), {session_.route().sensor, gen1::command_port});
   }

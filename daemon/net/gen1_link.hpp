@@ -19,6 +19,7 @@ class Gen1Link {
     std::shared_ptr<Vitals> vitals;
     /// Called whenever the unit connects or wakes. Null ends the link.
     std::function<std::shared_ptr<SensorFeed>(Ipv4)> get_feed;
+    std::function<void(const gen1::Extrinsics&)> pose_read;
     /// Called when the session becomes searching or closed. Must not destroy the link.
     std::function<void()> at_rest;
   };

@@ -34,6 +34,9 @@ class Receiver {
 
   /// Runs `task` on the receive thread, which then drains every inlet.
   void post(std::function<void()> task);
+  void drain_all() {
+    post([] {});
+  }
 
  private:
   struct Served {

@@ -4,8 +4,8 @@
 
 namespace lidard {
 
-Compute::Compute(std::unique_ptr<Device> device) : first_(std::move(device)) {
-  if (!first_->is_host()) {
+Compute::Compute(std::unique_ptr<Device> device, Threading threading) : first_(std::move(device)) {
+  if (threading == Threading::own_thread) {
     thread_ = std::thread([this] { run(); });
   }
 }

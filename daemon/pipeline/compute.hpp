@@ -7,20 +7,23 @@
 #include <mutex>
 #include <thread>
 
-#include "kernels/device.hpp"
+#include "kernels/host_device.hpp"
 
 namespace lidard {
 
-/// The device that streams share, and the thread that waits for it. The host device cannot get
-/// stuck, so it has no thread: its work is done by whoever submits it.
+/// The device that streams share, and the thread that waits for it.
 class Compute {
  public:
-  explicit Compute(std::unique_ptr<Device> device);
+  /// Without a thread, streams work on the thread that feeds them.
+  enum class Threading { own_thread, none };
+
+  explicit Compute(std::unique_ptr<Device> device, Threading threading = Threading::own_thread);
   Compute(const Compute&) = delete;
   Compute& operator=(const Compute&) = delete;
   ~Compute();
 
   bool has_thread() const { return thread_.joinable(); }
+  bool began_on_host() const { return first_->is_host(); }
 
   /// Needs the thread. Each stream bounds how many of its tasks are waiting.
   void submit(std::packaged_task<void()> task);

@@ -3,7 +3,7 @@
 namespace lidard {
 namespace {
 
-constexpr float standard_gravity = 9.80665F;
+constexpr double standard_gravity = 9.80665;
 
 RingSpec imu_ring(RingSpec spec, const Outline& outline) {
   spec.kind = LIDARD_STREAM_IMU;
@@ -13,31 +13,31 @@ RingSpec imu_ring(RingSpec spec, const Outline& outline) {
   return spec;
 }
 
-void write_turned(const Pose::Axes& axes, const std::array<float, 3>& v, float scale,
-                  std::byte* out) {
-  std::array<float, 3> turned{};
-  for (std::size_t i = 0; i < 3; ++i) {
-    turned[i] = (axes[0][i] * v[0] + axes[1][i] * v[1] + axes[2][i] * v[2]) * scale;
-  }
-  std::memcpy(out, turned.data(), sizeof(turned));
-}
-
 }  // namespace
 
-ImuStream::ImuStream(RingSpec spec, const Pose& pose)
-    : axes_(pose.axes()), ring_(imu_ring(std::move(spec), outline_)) {}
+ImuStream::ImuStream(RingSpec spec, const Pose& pose, std::shared_ptr<Vitals> vitals)
+    : mount_(pose), vitals_(std::move(vitals)), ring_(imu_ring(std::move(spec), outline_)) {}
 
 std::size_t ImuStream::ring_bytes() {
   return imu_ring({}, plan_frame(imu_sections, 1)).segment_bytes();
 }
 
-void ImuStream::publish(const lidard_frame_header& header, const gen1::ImuSample& sample) {
-  std::byte* frame = ring_.begin().data();
-  write_turned(axes_, sample.gyro_rad_s, 1, frame + outline_.table[0].offset);
-  write_turned(axes_, sample.acceleration_g, standard_gravity, frame + outline_.table[1].offset);
+void ImuStream::imu(const lidard_frame_header& header, const gen1::ImuSample& sample,
+                    const gen1::Model* model) {
+  const auto [x, y, z] = mount_.turn(to_doubles(sample.acceleration_g));
+  const std::array<Vector3, imu_sections.size()> rows{
+      mount_.turn(to_doubles(sample.gyro_rad_s)),
+      {x * standard_gravity, y * standard_gravity, z * standard_gravity},
+      mount_.imu_position(model)};
+  const std::span<std::byte> frame = ring_.begin();
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    std::memcpy(&frame[outline_.table[i].offset], to_floats(rows[i]).data(),
+                outline_.table[i].bytes);
+  }
   outline_.header = header;
   outline_.header.section_count = imu_sections.size();
   ring_.publish(outline_);
+  vitals_->imu_latencies.add(utc_now() - Nanos(header.received_host_ns));
 }
 
 }  // namespace lidard

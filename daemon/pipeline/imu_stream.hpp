@@ -1,25 +1,28 @@
 #pragma once
 
-#include "daemon/livox/gen1_data.hpp"
+#include "daemon/assembly/feed_output.hpp"
+#include "daemon/assembly/vitals.hpp"
 #include "daemon/pipeline/pose.hpp"
 #include "shm_protocol/ring_writer.hpp"
 
 namespace lidard {
 
 /// Publishes each IMU sample as a frame, in SI units and on the same axes as the points.
-class ImuStream {
+class ImuStream final : public ImuOutput {
  public:
   /// Needs only the names and the order in `spec`.
-  ImuStream(RingSpec spec, const Pose& pose);
+  ImuStream(RingSpec spec, const Pose& pose, std::shared_ptr<Vitals> vitals);
 
   static std::size_t ring_bytes();
   bool has_its_name() const { return ring_.has_its_name(); }
 
-  void publish(const lidard_frame_header& header, const gen1::ImuSample& sample);
+  void imu(const lidard_frame_header& header, const gen1::ImuSample& sample,
+           const gen1::Model* model) override;
 
  private:
   Outline outline_ = plan_frame(imu_sections, 1);
-  Pose::Axes axes_;
+  Mount mount_;
+  std::shared_ptr<Vitals> vitals_;
   RingWriter ring_;
 };
 

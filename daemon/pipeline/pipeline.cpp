@@ -1,112 +1,197 @@
 #include "daemon/pipeline/pipeline.hpp"
 
-#include <utility>
+#include "kernels/kernels.hpp"
 
 namespace lidard {
 namespace {
 
 constexpr std::uint64_t frames_per_timing = 64;
 
-kernel::float4 widen(const std::array<float, 3>& v) {
-  return kernel::make_float4(v[0], v[1], v[2], 0);
+bool needs_history(const Recipe& recipe, std::size_t sources) {
+  return sources > 1 || recipe.window > recipe.period || recipe.deskew || recipe.voxel;
 }
 
 }  // namespace
 
-Pipeline::Pipeline(Device& device, const Pose& pose, FrameLimits limits)
-    : device_(device), limits_(limits) {
-  const Pose::Axes axes = pose.axes();
-  job_.x_axis = widen(axes[0]);
-  job_.y_axis = widen(axes[1]);
-  job_.z_axis = widen(axes[2]);
-  job_.origin = widen(
-      {static_cast<float>(pose.x_m), static_cast<float>(pose.y_m), static_cast<float>(pose.z_m)});
-  job_.has_pose = pose == Pose{} ? 0 : 1;
+Pipeline::Pipeline(Device& device, const Recipe& recipe, const Sources& sources)
+    : recipe_(recipe),
+      format_(recipe, sources),
+      window_(recipe, sources),
+      space_(device),
+      device_(device) {
+  for (const Source& source : sources) {
+    collators_.emplace_back(recipe.filters, source.pose);
+  }
+  if (needs_history(recipe, sources.size())) {
+    history_.emplace(space_, window_, recipe, sources.size());
+  }
+  if (recipe.voxel) {
+    voxel_.emplace(space_, *recipe.voxel, format_.limits().returns, sources.size() > 1);
+  }
+  if (recipe.datagram_reflectivity) {
+    means_at_ = space_.reserve<float>(format_.limits().datagrams);
+  }
+  space_.work();
 }
 
-std::size_t Pipeline::frame_bytes(FrameLimits limits) {
-  return plan_frame(point_sections, limits.returns).frame_size();
+bool Pipeline::only_collates(const Recipe& recipe, std::size_t sources) {
+  return !needs_history(recipe, sources) && !recipe.scan && !recipe.datagram_reflectivity;
 }
 
-Buffer& Pipeline::buffer_for(std::span<std::byte> memory) {
-  std::unique_ptr<Buffer>& buffer = buffers_[memory.data()];
-  if (!buffer) {
-    buffer = device_.share(memory);
-  }
-  return *buffer;
-}
+Outline Pipeline::finish(const Slice& slice, std::span<const GyroSamples> gyros,
+                         std::span<std::byte> frame) {
+  Buffer& out = space_.shared(frame);
+  const bool is_timed = device_.is_host() || frames_++ % frames_per_timing == 1;
+  device_.begin(is_timed);
 
-void Pipeline::collate(const Batch& batch, std::uint32_t end_slot, std::span<std::byte> frame) {
-  if (end_slot <= slots_done_) {
-    return;
+  intake_ = {};
+  window_.slide(slice);
+  for (const Slice::Piece& piece : slice.pieces) {
+    take(piece, out);
   }
-  const auto at = [&](std::size_t i) {
-    return static_cast<std::uint32_t>(outline_.table[i].offset);
-  };
-  job_.start_ns = batch.slots().front().time_ns;
-  job_.xyzi_at = at(0);
-  job_.time_at = at(1);
-  job_.tag_at = at(2);
-  job_.line_at = at(3);
-  const auto total_at = static_cast<std::uint32_t>(outline_.size());
-  Buffer& input = buffer_for(batch.memory());
-  Buffer& output = buffer_for(frame);
-
-  device_.begin(frames_ % frames_per_timing == 1);
-  device_.upload(input, batch.used_bytes());
-  device_.compact(kernel::collate, {slots_done_, end_slot, points_done_, total_at}, job_, input,
-                  output);
-  device_.download(output, total_at, outline_.frame_size() - total_at);
-  const StageTimes times = device_.wait();
-
-  times_ = {times.upload, times.compact, times_.collate + times.collate, times.download};
-  slots_done_ = end_slot;
-  std::memcpy(&points_done_, &frame[total_at], sizeof(points_done_));
-  if (points_done_ > batch.returns()) {
-    throw std::runtime_error("the device found more points than there are returns");
+  Window::Contents contents = window_.contents(slice);
+  if (history_) {
+    outline_ = format_.plan({contents.header.datagrams, contents.header.points});
   }
+  Points points{out, format_.cloud_in(outline_), contents.header.points};
+  const Points whole = voxel_ ? voxel_->input(points.count) : points;
+  if (history_) {
+    gather(contents, gyros, whole);
+  }
+  if (recipe_.scan) {
+    scan(whole, out);
+  }
+  if (voxel_) {
+    points.count = voxel_->run(points, offset_of(voxel_points_section), tally_at());
+  }
+
+  contents.header.section_count = outline_.header.section_count;
+  contents.header.flags |= device_.is_host() ? 0 : LIDARD_FRAME_OPENCL;
+  outline_.header = contents.header;
+  format_.set_points(outline_, points.count);
+  download(format_.device_sections(outline_).subspan(history_ ? 0 : point_sections.size()), out);
+  format_.describe(slice, contents, outline_, frame);
+  if (is_timed) {
+    last_times_ = device_.times();
+    last_times_[Stage::collate] += std::exchange(early_time_, 0ns);
+  }
+  return outline_;
 }
 
 void Pipeline::start(Batch& batch, std::span<std::byte> frame) {
-  if (slots_done_ == 0) {
-    outline_ = plan_frame(point_sections, limits_.returns);
+  if (batch.settled <= slots_done_) {
+    return;
   }
-  collate(batch, batch.settled, frame);
+  if (slots_done_ == 0) {
+    outline_ = format_.plan(format_.limits());
+  }
+  device_.begin(true);
+  collate_into_frame(batch, batch.settled, space_.shared(frame));
+  early_time_ += StageTimes(device_.times())[Stage::collate];
   if (slots_done_ == batch.slots().size()) {
     batch.forget_samples();
   }
 }
 
-Outline Pipeline::finish(const Batch& batch, std::span<std::byte> frame) {
-  if (slots_done_ == 0) {
-    // With the size known the sections lie close together, and one download fetches them all.
-    outline_ = plan_frame(point_sections, batch.returns());
-  }
-  collate(batch, static_cast<std::uint32_t>(batch.slots().size()), frame);
+/// One wait brings both the points and their count.
+void Pipeline::collate_into_frame(const Batch& batch, std::uint32_t end_slot, Buffer& frame) {
+  collators_.front().run(device_, space_.shared(batch.memory()),
+                         {frame, format_.cloud_in(outline_), batch.slots().front().time_ns},
+                         {slots_done_, end_slot, done_.end_output, tally_at()});
+  const lidard_section& last = outline_.find(point_sections.back());
+  device_.download(frame, tally_at(), last.offset + last.bytes - tally_at());
+  device_.wait();
+  kernel::Tally tally{};
+  std::memcpy(&tally, &frame.memory()[tally_at()], sizeof(tally));
+  done_ = {tally.end_output, done_.dropped + tally.dropped};
+  slots_done_ = end_slot;
+}
 
-  outline_.header = batch.header;
-  outline_.header.section_count = point_sections.size();
-  outline_.header.points = points_done_;
-  outline_.header.flags |= device_.is_host() ? 0 : LIDARD_FRAME_OPENCL;
-  for (lidard_section& section : outline_.sections()) {
-    set_rows(section, points_done_);
+/// Brings a batch's datagrams into the window.
+void Pipeline::take(const Slice::Piece& piece, Buffer& frame) {
+  const Batch& batch = *piece.batch;
+  device_.upload(space_.shared(batch.memory()), batch.used_bytes());
+  const std::vector<float> means =
+      recipe_.datagram_reflectivity ? mean_reflectivities(batch) : std::vector<float>();
+  for (Window::Part& each : window_.split(batch)) {
+    Window::Part& part = window_.add(piece.source, std::move(each));
+    kernel::Tally tally{};
+    if (history_) {
+      tally = history_->store(collators_[piece.source], batch, piece.source, part);
+    } else {
+      if (slots_done_ == 0) {
+        // With the size known the sections lie close together, and the download is small.
+        outline_ = format_.plan({part.end_slot, part.returns});
+      }
+      collate_into_frame(batch, part.end_slot, frame);
+      tally = std::exchange(done_, {});
+      slots_done_ = 0;
+    }
+    part.points = checked_count(tally.end_output, part.returns);
+    part.filtered = tally.dropped;
+    for (std::size_t slot = part.first_slot; slot < part.end_slot && !means.empty(); ++slot) {
+      part.reflectivities.emplace_back(batch.stamp_of(batch.slots()[slot]), means[slot]);
+    }
+    intake_.returns += part.returns;
+    intake_.filtered += part.filtered;
   }
-  if (times_ != StageTimes{}) {
-    last_times_ = std::exchange(times_, {});
+}
+
+std::vector<float> Pipeline::mean_reflectivities(const Batch& batch) {
+  std::vector<float> means(batch.slots().size());
+  device_.enter(Stage::collate);
+  device_.map(kernel::mean_reflectivity, {means_at_}, space_.shared(batch.memory()), space_.work(),
+              static_cast<std::uint32_t>(means.size()));
+  device_.read(space_.work(), means_at_, std::as_writable_bytes(std::span(means)));
+  device_.wait();
+  return means;
+}
+
+void Pipeline::gather(Window::Contents& contents, std::span<const GyroSamples> gyros,
+                      const Points& to) {
+  const Nanos start(contents.header.start_sensor_ns);
+  std::vector<kernel::Rotation> knots;
+  for (auto gyro = gyros.begin(); knots.empty() && gyro != gyros.end(); ++gyro) {
+    knots = deskew_knots(*gyro, start, start + Nanos(contents.end_offset_ns));
   }
-  ++frames_;
-  slots_done_ = 0;
-  points_done_ = 0;
-  return outline_;
+  if (!knots.empty()) {
+    contents.header.flags |= LIDARD_FRAME_DESKEWED;
+    contents.header.deskew_offset_ns = contents.end_offset_ns;
+  }
+  history_->gather(contents, std::move(knots), to);
+}
+
+void Pipeline::scan(const Points& points, Buffer& frame) {
+  const kernel::ScanJob job{.xyzi_at = points.at.xyzi_at,
+                            .ranges_at = offset_of(scan_section),
+                            .bearings = recipe_.scan->bearings,
+                            .height_low = static_cast<float>(recipe_.scan->height_m.low),
+                            .height_high = static_cast<float>(recipe_.scan->height_m.high)};
+  device_.enter(Stage::scan);
+  device_.fill(frame, job.ranges_at, job.bearings * sizeof(float), 0xFF);
+  device_.map(kernel::scan, job, points.buffer, frame, points.count);
+}
+
+void Pipeline::download(std::span<const lidard_section> sections, Buffer& frame) {
+  for (const lidard_section& section : sections) {
+    device_.download(frame, section.offset, section.bytes);
+  }
+  if (!sections.empty()) {
+    device_.wait();
+  }
+}
+
+std::uint32_t Pipeline::offset_of(const SectionKind& kind) {
+  return static_cast<std::uint32_t>(outline_.find(kind).offset);
 }
 
 void Pipeline::warm_up() {
   *warm_up_input_.at<kernel::Slot>(0) = {.returns = 1, .lines = 1};
-  Buffer& input = buffer_for(warm_up_input_.bytes());
-  Buffer& output = buffer_for(warm_up_output_.bytes());
+  Buffer& input = space_.shared(warm_up_input_.bytes());
+  Buffer& output = space_.shared(warm_up_output_.bytes());
   device_.begin(false);
   device_.upload(input, page_bytes);
-  device_.compact(kernel::collate, {0, 1, 0, 0}, job_, input, output);
+  collators_.front().run(device_, input, {output}, {0, 1, 0, 0});
   device_.download(output, 0, page_bytes);
   device_.wait();
 }

@@ -1,55 +1,77 @@
 #pragma once
 
-#include <map>
-
-#include "daemon/assembly/batch.hpp"
-#include "daemon/pipeline/pose.hpp"
-#include "kernels/device.hpp"
-#include "shm_protocol/frame_layout.hpp"
+#include "daemon/pipeline/frame_format.hpp"
+#include "daemon/pipeline/gyro.hpp"
+#include "daemon/pipeline/history.hpp"
+#include "daemon/pipeline/voxel_stage.hpp"
 
 namespace lidard {
 
-/// Makes one stream's frames out of batches, on either device.
+/// Makes one stream's frames out of slices, on either device.
 class Pipeline {
  public:
-  Pipeline(Device& device, const Pose& pose, FrameLimits limits);
+  /// Of the newest slice alone.
+  struct Intake {
+    std::uint32_t returns = 0;
+    std::uint32_t filtered = 0;
+  };
 
-  /// The memory that any frame within the limits needs.
-  static std::size_t frame_bytes(FrameLimits limits);
+  Pipeline(Device& device, const Recipe& recipe, const Sources& sources);
+
+  /// Whether collating is all that it does: short work, most of which `start` can do.
+  static bool only_collates(const Recipe& recipe, std::size_t sources);
 
   /// Readies a batch's or a frame's memory now instead of at its first use. It must outlive this.
-  void prepare(std::span<std::byte> memory) { buffer_for(memory); }
+  void prepare(std::span<std::byte> memory) { space_.shared(memory); }
 
   /// Collates the slots that have settled since the last call, so that `finish` has little left.
-  /// Only for the host device: on a GPU each chain costs nearly as much as a whole frame.
+  /// Only if `only_collates`, and on the host: on a GPU each chain costs nearly a whole frame's
+  /// time.
   void start(Batch& batch, std::span<std::byte> frame);
 
-  /// Completes the frame's data, and returns its outline for the caller to write.
-  Outline finish(const Batch& batch, std::span<std::byte> frame);
+  /// Completes the frame's data, and returns its outline for the caller to write. Deskewing uses
+  /// the first of `gyros` that covers the frame.
+  Outline finish(const Slice& slice, std::span<const GyroSamples> gyros,
+                 std::span<std::byte> frame);
 
   /// Runs a tiny chain. A GPU and its driver take several times longer for the first chain after
   /// a few milliseconds of rest than for the next.
   void warm_up();
 
+  Intake intake() const { return intake_; }
+
   /// Of the last frame that was timed. On an OpenCL device only some are.
   StageTimes stage_times() const { return last_times_; }
 
  private:
-  Buffer& buffer_for(std::span<std::byte> memory);
-  void collate(const Batch& batch, std::uint32_t end_slot, std::span<std::byte> frame);
+  void collate_into_frame(const Batch& batch, std::uint32_t end_slot, Buffer& frame);
+  void take(const Slice::Piece& piece, Buffer& frame);
+  std::vector<float> mean_reflectivities(const Batch& batch);
+  void gather(Window::Contents& contents, std::span<const GyroSamples> gyros, const Points& to);
+  void scan(const Points& points, Buffer& frame);
+  void download(std::span<const lidard_section> sections, Buffer& frame);
+  std::uint32_t offset_of(const SectionKind& kind);
+  std::uint32_t tally_at() const { return static_cast<std::uint32_t>(outline_.size()); }
 
-  Device& device_;
-  FrameLimits limits_;
-  kernel::CollateJob job_{};
-  Outline outline_;
-  std::uint32_t slots_done_ = 0;
-  std::uint32_t points_done_ = 0;
-  std::uint64_t frames_ = 0;
-  StageTimes times_;
-  StageTimes last_times_;
+  Recipe recipe_;
+  FrameFormat format_;
+  Window window_;
   Pages warm_up_input_{page_bytes};
   Pages warm_up_output_{page_bytes};
-  std::map<const std::byte*, std::unique_ptr<Buffer>> buffers_;
+  Workspace space_;
+  Device& device_;
+  std::vector<Collator> collators_;
+  std::optional<History> history_;  ///< Without one, points are collated straight into the frame.
+  std::optional<VoxelStage> voxel_;
+  std::uint32_t means_at_ = 0;
+
+  Outline outline_;
+  std::uint32_t slots_done_ = 0;
+  kernel::Tally done_{};
+  Nanos early_time_{};
+  Intake intake_;
+  std::uint64_t frames_ = 0;
+  StageTimes last_times_;
 };
 
 }  // namespace lidard

@@ -5,17 +5,38 @@
 
 namespace lidard {
 
-Pose::Axes Pose::axes() const {
-  const auto turn = [](double degrees, int axis) {
+Mount::Mount(const Pose& pose) : origin_{pose.x_m, pose.y_m, pose.z_m} {
+  const auto about = [](int axis, double degrees) {
     return Eigen::AngleAxisd(degrees * std::numbers::pi / 180, Eigen::Vector3d::Unit(axis));
   };
-  const Eigen::Matrix3f rotation =
-      (turn(yaw_deg, 2) * turn(pitch_deg, 1) * turn(roll_deg, 0)).toRotationMatrix().cast<float>();
-  Axes columns{};
+  const Eigen::Matrix3d rotation =
+      (about(2, pose.yaw_deg) * about(1, pose.pitch_deg) * about(0, pose.roll_deg))
+          .toRotationMatrix();
   for (int i = 0; i < 3; ++i) {
-    columns.at(i) = {rotation(0, i), rotation(1, i), rotation(2, i)};
+    axes_.at(i) = {rotation(0, i), rotation(1, i), rotation(2, i)};
   }
-  return columns;
+}
+
+Vector3 Mount::turn(const Vector3& direction) const {
+  Vector3 turned{};
+  for (std::size_t i = 0; i < 3; ++i) {
+    turned[i] =
+        axes_[0][i] * direction[0] + axes_[1][i] * direction[1] + axes_[2][i] * direction[2];
+  }
+  return turned;
+}
+
+Vector3 Mount::place(const Vector3& point) const {
+  const auto [x, y, z] = turn(point);
+  return {x + origin_[0], y + origin_[1], z + origin_[2]};
+}
+
+Vector3 Mount::imu_position(const gen1::Model* model) const {
+  if (model == nullptr || !model->has(gen1::imu)) {
+    return {NAN, NAN, NAN};
+  }
+  const auto [x, y, z] = model->imu_position_mm;
+  return place({x / 1000, y / 1000, z / 1000});
 }
 
 }  // namespace lidard

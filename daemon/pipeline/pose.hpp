@@ -2,7 +2,11 @@
 
 #include <array>
 
+#include "daemon/livox/gen1_models.hpp"
+
 namespace lidard {
+
+using Vector3 = std::array<double, 3>;
 
 /// Where a sensor sits in the vehicle. It is turned by roll about x, then pitch about y, then yaw
 /// about z, all fixed axes, and then moved.
@@ -11,10 +15,39 @@ struct Pose {
   double roll_deg = 0, pitch_deg = 0, yaw_deg = 0;
 
   bool operator==(const Pose&) const = default;
-
-  /// The sensor's x, y and z axes in the vehicle's frame.
-  using Axes = std::array<std::array<float, 3>, 3>;
-  Axes axes() const;
 };
+
+/// A pose, ready to be applied.
+class Mount {
+ public:
+  explicit Mount(const Pose& pose);
+
+  const Vector3& origin() const { return origin_; }
+  /// The sensor's x, y and z axes in the vehicle's frame.
+  const std::array<Vector3, 3>& axes() const { return axes_; }
+
+  /// From the sensor's frame to the vehicle's: a direction, and a point.
+  Vector3 turn(const Vector3& direction) const;
+  Vector3 place(const Vector3& point) const;
+
+  /// NaN unless the model is known to have an IMU.
+  Vector3 imu_position(const gen1::Model* model) const;
+
+ private:
+  Vector3 origin_;
+  std::array<Vector3, 3> axes_{};
+};
+
+inline std::array<float, 3> to_floats(const Vector3& v) {
+  return {static_cast<float>(v[0]), static_cast<float>(v[1]), static_cast<float>(v[2])};
+}
+
+inline Vector3 to_doubles(const std::array<float, 3>& v) { return {v[0], v[1], v[2]}; }
+
+/// The last lane is 0.
+inline kernel::float4 to_float4(const Vector3& v) {
+  const auto [x, y, z] = to_floats(v);
+  return kernel::make_float4(x, y, z, 0);
+}
 
 }  // namespace lidard

@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include "daemon/assembly/senders.hpp"
-#include "daemon/service/toml_table.hpp"
+#include "daemon/service/stream_config.hpp"
 #include "shm_protocol/descriptor.hpp"
 #include "shm_protocol/names.hpp"
 
@@ -12,17 +12,6 @@ namespace lidard {
 namespace {
 
 constexpr std::size_t max_config_bytes = 1U << 20U;
-
-std::string sensor_name(const std::string& text) {
-  check_stream_name(text);
-  if (text.ends_with(".imu") || text.size() + 4 > max_name_length) {
-    throw std::invalid_argument(
-        fmt::format("must leave room for the IMU stream's name: at most {} characters, and not "
-                    "ending in \".imu\"",
-                    max_name_length - 4));
-  }
-  return text;
-}
 
 std::string device_wish(const std::string& text) {
   if (text.empty()) {
@@ -35,6 +24,14 @@ Pose read_pose(const TomlTable& table) {
   const auto metres = [&](const char* key) { return table.number(key, -1000, 1000).value_or(0); };
   const auto degrees = [&](const char* key) { return table.number(key, -360, 360).value_or(0); };
   return {metres("x"), metres("y"), metres("z"), degrees("roll"), degrees("pitch"), degrees("yaw")};
+}
+
+bool is_unit(const std::string& text) {
+  if (text != "unit") {
+    throw std::invalid_argument(
+        R"(use "unit" for the one stored in the unit, or a table, as in pose = { x = ... })");
+  }
+  return true;
 }
 
 bool is_repetitive(const std::string& pattern) {
@@ -63,7 +60,7 @@ SensorConfig read_sensor(const TomlTable& table) {
   sensor.serial = table.text("serial", full_serial).value_or("");
   sensor.address = table.text("address", parse_ipv4);
   const std::string default_name = sensor.address ? to_string(*sensor.address) : "lidar";
-  sensor.name = table.text("name", sensor_name)
+  sensor.name = table.text("name", point_stream_name)
                     .value_or(sensor.serial.empty() ? default_name : sensor.serial);
   sensor.model =
       table.text("model", [](const std::string& name) { return &gen1::model_named(name); })
@@ -73,7 +70,9 @@ SensorConfig read_sensor(const TomlTable& table) {
   for (const auto& [key, reason] : gen1::requests_for(sensor.settings, sensor.model).impossible) {
     table.fail(key, reason);
   }
-  if (const auto pose = table.table("pose", {"x", "y", "z", "roll", "pitch", "yaw"})) {
+  if (table.is_text("pose")) {
+    sensor.settings.pose_from_unit = table.text("pose", is_unit).has_value();
+  } else if (const auto pose = table.table("pose", {"x", "y", "z", "roll", "pitch", "yaw"})) {
     sensor.pose = read_pose(*pose);
   }
   return sensor;
@@ -116,6 +115,31 @@ std::vector<SensorConfig> read_sensors(const TomlTable& root) {
 
 }  // namespace
 
+std::string point_stream_name(const std::string& text) {
+  check_stream_name(text);
+  if (text.ends_with(".imu") || text.size() + 4 > max_name_length) {
+    throw std::invalid_argument(
+        fmt::format("must leave room for the IMU stream's name: at most {} characters, and not "
+                    "ending in \".imu\"",
+                    max_name_length - 4));
+  }
+  return text;
+}
+
+const SensorConfig* Config::find_sensor(const std::string& name) const {
+  const auto found = std::ranges::find(sensors, name, &SensorConfig::name);
+  return found == sensors.end() ? nullptr : &*found;
+}
+
+Sources Config::sources_of(const StreamConfig& stream) const {
+  Sources sources;
+  for (const std::string& name : stream.sensors) {
+    const SensorConfig& sensor = *find_sensor(name);
+    sources.push_back({name, sensor.pose, sensor.model});
+  }
+  return sources.empty() ? Sources(1) : sources;
+}
+
 std::string full_serial(const std::string& text) {
   const std::optional<std::string> serial = gen1::normalise_serial(text);
   if (!serial || serial->size() < 14) {
@@ -128,18 +152,19 @@ std::string full_serial(const std::string& text) {
 
 Config parse_config(std::string_view text, const std::string& path) {
   const toml::table document = parse_toml(text, path);
-  const TomlTable root(document, {"device", "address", "listen", "grace_ms", "sensor"});
+  const TomlTable root(document, {"device", "address", "listen", "grace_ms", "sensor", "stream"});
   Config config;
   config.device = root.text("device", device_wish).value_or(config.device);
   config.address = root.text("address", parse_ipv4).value_or(Ipv4{});
   config.listen = root.text("listen", parse_endpoint);
   if (const auto grace_ms = root.number("grace_ms", 1, 400)) {
-    config.rules.grace = from_seconds(*grace_ms / 1000);
+    config.grace = from_seconds(*grace_ms / 1000);
   }
   config.sensors = read_sensors(root);
+  config.streams = read_streams(root, config);
   if (config.listen) {
     try {
-      require_known_addresses(config);
+      require_no_session(config);
     } catch (const std::invalid_argument& error) {
       root.fail("listen", error.what());
     }
@@ -164,13 +189,18 @@ Config load_config(const std::string& path) {
   return parse_config(text, path);
 }
 
-void require_known_addresses(const Config& config) {
+void require_no_session(const Config& config) {
   for (const SensorConfig& sensor : config.sensors) {
     if (!sensor.serial.empty() && !sensor.address) {
       throw std::invalid_argument(
           "sensor " + quote(sensor.name) +
           " has only a serial, and data that is listened to or read from a file carries none: "
           "add its address");
+    }
+    if (sensor.settings.pose_from_unit) {
+      throw std::invalid_argument("sensor " + quote(sensor.name) +
+                                  " takes its pose from the unit, and data that is listened to or "
+                                  "read from a file carries none: give the pose in the config");
     }
   }
 }

@@ -2,13 +2,14 @@
 
 #include <spdlog/spdlog.h>
 
+#include "daemon/pipeline/device_trial.hpp"
 #include "kernels/device_choice.hpp"
 #include "kernels/self_test.hpp"
 
 namespace lidard {
 
 std::unique_ptr<Device> open_device(const std::string& wish) {
-  ChosenDevice chosen = choose_device(wish);
+  ChosenDevice chosen = choose_device(wish, try_all_stages);
   for (const std::string& failure : chosen.failures) {
     spdlog::warn("not using {}", failure);
   }
@@ -23,7 +24,9 @@ void print_devices() {
     std::string verdict;
     bool is_auto = false;
     try {
-      verdict = "self-test passed; 24,000 returns: " + to_string(self_test(*offer.open()));
+      const std::unique_ptr<Device> device = offer.open();
+      verdict = "self-test passed; 24,000 returns: " + to_string(self_test(*device));
+      try_all_stages(*device);
       is_auto =
           offer.kind != DeviceOffer::Kind::other_opencl && !std::exchange(auto_is_taken, true);
     } catch (const std::runtime_error& error) {

@@ -110,6 +110,10 @@ std::unique_ptr<Gen1Link> Gen1Fleet::make_link(const SensorConfig& sensor,
     }
     return feed;
   };
+  const auto pose_read = [this, name = sensor.name](const gen1::Extrinsics& stored) {
+    sensors_.set_unit_pose(name, {stored.x_mm / 1e3, stored.y_mm / 1e3, stored.z_mm / 1e3,
+                                  stored.roll_deg, stored.pitch_deg, stored.yaw_deg});
+  };
   return std::make_unique<Gen1Link>(io_, receiver_,
                                     Gen1Link::Plan{.name = sensor.name,
                                                    .unit = unit,
@@ -117,6 +121,7 @@ std::unique_ptr<Gen1Link> Gen1Fleet::make_link(const SensorConfig& sensor,
                                                    .bind_address = host_,
                                                    .vitals = vitals,
                                                    .get_feed = get_feed,
+                                                   .pose_read = pose_read,
                                                    .at_rest = [this] { sweeper_.set(0ns); }});
 }
 

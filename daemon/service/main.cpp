@@ -92,7 +92,7 @@ void add_convert_options(CLI::App& command, Arguments& arguments) {
   add_common_options(command, arguments);
   command
       .add_option("--stream", arguments.convert_plan.stream,
-                  "Only this sensor, by its name in the config or else its address")
+                  "A [[stream]] of the config, or one sensor, by its name or else its address")
       ->type_name("NAME");
   command
       .add_option("--model", arguments.model, "The sensor's model; found from the data by default")
@@ -103,7 +103,7 @@ void serve(const Arguments& arguments) {
   DaemonPlan plan{arguments.instance, [&] {
                     Config config = arguments.merged_config();
                     if (arguments.replay || config.listen) {
-                      require_known_addresses(config);
+                      require_no_session(config);
                     }
                     return config;
                   }};

@@ -6,11 +6,8 @@ namespace lidard {
 namespace {
 
 constexpr Nanos refusal_memory = 35s;  // A refused unit is tried again sooner than this.
-
-bool needs_new_rings(const SensorConfig& before, const SensorConfig& after) {
-  return before.pose != after.pose || before.model != after.model ||
-         before.settings.imu != after.settings.imu;
-}
+// The first point stream, which readers take by default, is a sensor's own.
+constexpr std::uint32_t first_view_order = 1U << 31U;
 
 }  // namespace
 
@@ -18,22 +15,32 @@ std::size_t ring_bytes_needed(const Config& config) {
   std::size_t bytes = 0;
   for (const SensorConfig& sensor :
        config.sensors.empty() ? std::vector<SensorConfig>(1) : config.sensors) {
-    bytes += SensorStreams::ring_bytes(
-        {.rules = config.rules, .model = sensor.model, .imu = sensor.settings.imu});
+    StreamPlan own;
+    own.sources.push_back({.model = sensor.model});
+    bytes += point_ring(own).segment_bytes() +
+             (sensor.wants_imu(sensor.model) ? ImuStream::ring_bytes() : 0);
+  }
+  for (const StreamConfig& stream : config.streams) {
+    bytes += point_ring({stream.recipe, config.sources_of(stream)}, stream.slots).segment_bytes();
   }
   return bytes;
 }
 
 Sensors::Sensors(std::string instance, const Config& config, Compute& compute, bool wait_for_device)
-    : instance_(std::move(instance)),
-      rules_(config.rules),
+    : grace_(config.grace),
       compute_(compute),
       wait_for_device_(wait_for_device),
-      roster_(config.sensors) {
+      roster_(config.sensors),
+      rings_(std::move(instance), compute) {
   require_shared_memory(ring_bytes_needed(config));
   for (const SensorConfig& sensor : config.sensors) {
     add(sensor, sensor.model, std::make_shared<Vitals>());
   }
+  set_views(config.streams);
+  for (const auto& [name, view] : views_) {
+    open_ring(view);
+  }
+  reconcile();
 }
 
 Sensors::~Sensors() {
@@ -43,19 +50,24 @@ Sensors::~Sensors() {
       log(Severity::info, {name, entry.unit ? entry.unit->serial : ""}, "in total " + totals);
     }
   }
+  for (const auto& [name, view] : views_) {
+    if (const std::string totals = describe_growth(view.vitals->snapshot()); !totals.empty()) {
+      log(Severity::info, {.stream = name}, "in total " + totals);
+    }
+  }
   if (const std::string totals = describe_growth(unowned_->snapshot()); !totals.empty()) {
     log(Severity::info, {}, "other traffic: in total " + totals);
   }
 }
 
-/// Runs a step that may fail for one sensor without harm to the others.
+/// Runs a step that may fail for one sensor or stream without harm to the others.
 template <class Step>
 bool Sensors::attempt(const std::string& whom, Severity severity, const Step& step) {
   try {
     step();
     refusals_.erase(whom);
     return true;
-  } catch (const std::runtime_error& error) {
+  } catch (const std::exception& error) {
     if (refusals_.size() < max_sensors || refusals_.contains(whom)) {
       refusals_[whom] = {{"no stream for " + whom, severity,
                           fmt::format("no stream for {}: {}", whom, error.what())},
@@ -65,27 +77,70 @@ bool Sensors::attempt(const std::string& whom, Severity severity, const Step& st
   }
 }
 
-void Sensors::make_rings(Entry& entry, const SensorConfig& sensor) {
-  const gen1::Model* model = sensor.model == entry.config.model ? entry.sized_for : sensor.model;
-  const auto streams =
-      std::make_shared<SensorStreams>(StreamPlan{.instance = instance_,
-                                                 .name = sensor.name,
-                                                 .order = entry.order,
-                                                 .rules = rules_,
-                                                 .model = model,
-                                                 .pose = sensor.pose,
-                                                 .imu = sensor.settings.imu,
-                                                 .wait_for_device = wait_for_device_},
-                                      compute_, entry.vitals);
-  streams->prepare_device();
-  const auto feed = std::make_shared<SensorFeed>(rules_, model, streams, entry.vitals);
-  if (entry.feed) {
-    entry.feed->retire(feed);
+StreamPlan Sensors::plan_for(const Recipe& recipe, Sources sources) const {
+  return {.recipe = recipe,
+          .sources = std::move(sources),
+          .grace = grace_,
+          .wait_for_device = wait_for_device_};
+}
+
+void Sensors::open_rings(const Entry& entry) {
+  const Source source = entry.source();
+  rings_.open_points(source.name, 2 * entry.order, plan_for({}, {source}), {}, entry.vitals);
+  if (entry.config.wants_imu(source.model)) {
+    rings_.open_imu(imu_stream_name(source.name), 2 * entry.order + 1, source.pose, entry.vitals);
+  } else {
+    rings_.close(imu_stream_name(source.name));
   }
-  entry.config = sensor;
-  entry.sized_for = model;
-  entry.streams = streams;
-  entry.feed = feed;
+}
+
+void Sensors::close_rings(const std::string& sensor) {
+  rings_.close(sensor);
+  rings_.close(imu_stream_name(sensor));
+}
+
+void Sensors::open_ring(const View& view) {
+  const StreamConfig& config = view.config;
+  Sources sources;
+  for (const std::string& name : config.sensors) {
+    // One whose own rings could not be made keeps its place, and is missing from the frames.
+    const auto found = entries_.find(name);
+    sources.push_back(found == entries_.end() ? Source{name} : found->second.source());
+  }
+  if (config.sensors.empty()) {
+    for (const auto& [name, entry] : entries_) {
+      sources.push_back(entry.source());
+    }
+  }
+  if (sources.empty()) {
+    rings_.close(config.name);
+  } else {
+    rings_.open_points(config.name, view.order, plan_for(config.recipe, sources), config.slots,
+                       view.vitals);
+  }
+}
+
+/// Brings the rings, and the feeds' ways to them, in line with the sensors and the views.
+bool Sensors::reconcile() {
+  for (const SensorConfig& sensor : roster_.listed()) {
+    if (!entries_.contains(sensor.name)) {
+      attempt(sensor.name, Severity::error,
+              [&] { add(sensor, sensor.model, std::make_shared<Vitals>()); });
+    }
+  }
+  for (const auto& each : entries_) {
+    attempt(each.first, Severity::error, [&] { open_rings(each.second); });
+  }
+  for (const auto& each : views_) {
+    attempt(each.first, Severity::error, [&] { open_ring(each.second); });
+  }
+  bool changed = false;
+  for (const auto& [name, entry] : entries_) {
+    const bool lacks_pose = entry.config.settings.pose_from_unit && !entry.unit_pose;
+    changed |= entry.feed->rewire(lacks_pose ? Wiring{entry.sized_for}
+                                             : rings_.wiring_for(name, entry.sized_for));
+  }
+  return changed;
 }
 
 Sensors::Entry& Sensors::add(const SensorConfig& sensor, const gen1::Model* model,
@@ -93,9 +148,33 @@ Sensors::Entry& Sensors::add(const SensorConfig& sensor, const gen1::Model* mode
   if (entries_.size() == max_sensors) {
     throw std::runtime_error(fmt::format("the limit of {} sensors is reached", max_sensors));
   }
+  if (views_.contains(sensor.name)) {
+    throw std::runtime_error("a [[stream]] has its name, " + sensor.name);
+  }
   Entry entry{sensor, next_order_++, std::move(vitals), model};
-  make_rings(entry, sensor);
+  entry.feed = std::make_shared<SensorFeed>(Wiring{model}, entry.vitals);
+  try {
+    open_rings(entry);
+  } catch (const std::runtime_error&) {
+    close_rings(sensor.name);
+    throw;
+  }
   return entries_.emplace(sensor.name, std::move(entry)).first->second;
+}
+
+void Sensors::set_views(const std::vector<StreamConfig>& streams) {
+  std::erase_if(views_, [&](const auto& each) {
+    const bool goes = std::ranges::count(streams, each.first, &StreamConfig::name) == 0;
+    if (goes) {
+      log(Severity::info, {.stream = each.first}, "the stream is closed");
+      rings_.close(each.first);
+    }
+    return goes;
+  });
+  for (const StreamConfig& stream : streams) {
+    views_.try_emplace(stream.name, View{.order = first_view_order + next_order_++})
+        .first->second.config = stream;
+  }
 }
 
 std::optional<SensorConfig> Sensors::identify(const std::string& serial, Ipv4 address) const {
@@ -124,10 +203,29 @@ std::shared_ptr<SensorFeed> Sensors::admit(const std::string& serial, Ipv4 addre
                        ? found->second
                        : add(*sensor, sensor->model ? sensor->model : announced, std::move(vitals));
     roster_.confirm(serial, address);
+    if (entry.unit && entry.unit->serial != serial) {
+      entry.unit_pose.reset();
+    }
     entry.unit = {serial, address, announced};
     feed = entry.feed;
   });
+  if (feed) {
+    reconcile();
+  }
   return feed;
+}
+
+void Sensors::set_unit_pose(const std::string& name, const Pose& pose) {
+  const std::lock_guard lock(mutex_);
+  const auto found = entries_.find(name);
+  if (found != entries_.end() && found->second.config.settings.pose_from_unit &&
+      std::exchange(found->second.unit_pose, pose) != pose) {
+    log(Severity::info, {name},
+        fmt::format(
+            "the unit's stored pose is x {:g}, y {:g}, z {:g} m, roll {:g}, pitch {:g}, yaw {:g}°",
+            pose.x_m, pose.y_m, pose.z_m, pose.roll_deg, pose.pitch_deg, pose.yaw_deg));
+    reconcile();
+  }
 }
 
 Senders Sensors::make_senders() {
@@ -150,9 +248,9 @@ std::optional<SensorConfig> Sensors::new_config_of(const Entry& entry) const {
   return found == roster_.listed().end() ? std::nullopt : std::optional(*found);
 }
 
-void Sensors::reconfigure(const std::vector<SensorConfig>& listed) {
+void Sensors::reconfigure(const Config& config) {
   const std::lock_guard lock(mutex_);
-  roster_ = Roster(listed);
+  roster_ = Roster(config.sensors);
   refusals_.clear();
   // An entry that takes any unit stays with the one that it has.
   for (const auto& [name, entry] : entries_) {
@@ -160,42 +258,32 @@ void Sensors::reconfigure(const std::vector<SensorConfig>& listed) {
       roster_.confirm(entry.unit->serial, entry.unit->address);
     }
   }
+  set_views(config.streams);
   for (auto place = entries_.begin(); place != entries_.end();) {
     Entry& entry = place->second;
     const std::optional<SensorConfig> sensor = new_config_of(entry);
-    const bool kept =
-        sensor && (!needs_new_rings(entry.config, *sensor) ||
-                   attempt(sensor->name, Severity::error, [&] { make_rings(entry, *sensor); }));
-    if (kept) {
-      entry.config = *sensor;
-      ++place;
-    } else {
-      // Also if its new rings did not fit beside the old: `restore` makes them when those are gone.
+    if (!sensor || views_.contains(sensor->name)) {
       log(Severity::info, {place->first}, "its streams are closed");
-      entry.feed->retire(nullptr);
+      entry.feed->retire();
+      close_rings(place->first);
       place = entries_.erase(place);
+      continue;
     }
+    if (sensor->model != entry.config.model) {
+      entry.sized_for = sensor->model;
+    }
+    if (!sensor->settings.pose_from_unit) {
+      entry.unit_pose.reset();
+    }
+    entry.config = *sensor;
+    ++place;
   }
+  reconcile();
 }
 
 bool Sensors::restore() {
   const std::lock_guard lock(mutex_);
-  bool made = false;
-  for (const SensorConfig& sensor : roster_.listed()) {
-    if (!entries_.contains(sensor.name)) {
-      made |= attempt(sensor.name, Severity::error,
-                      [&] { add(sensor, sensor.model, std::make_shared<Vitals>()); });
-    }
-  }
-  for (auto& each : entries_) {
-    Entry& entry = each.second;
-    if (!entry.streams->have_their_names() &&
-        attempt(each.first, Severity::error, [&] { make_rings(entry, entry.config); })) {
-      log(Severity::warning, {each.first}, "its segment was deleted, and has been made anew");
-      made = true;
-    }
-  }
-  return made;
+  return reconcile();
 }
 
 void Sensors::look(Health& health,
@@ -211,11 +299,19 @@ void Sensors::look(Health& health,
         SensorHealth{.subject = {name, unit.serial},
                      .address = unit.address.is_any() ? "" : to_string(unit.address),
                      .model = model ? std::string(model->name) : "",
-                     .has_imu_stream = entry.streams->has_imu(),
+                     .has_imu_stream = rings_.has_imu(imu_stream_name(name)),
                      .link = link_of(name).value_or(
                          LinkReport{is_only_heard ? SensorState::silent : SensorState::waiting}),
                      .vitals = entry.vitals});
     entry.monitor.look(*entry.vitals, sensor, now);
+  }
+  for (auto& [name, view] : views_) {
+    if (const StreamPlan* plan = rings_.plan_of(name)) {
+      StreamHealth& stream =
+          health.streams.emplace_back(StreamHealth{.name = name, .vitals = view.vitals});
+      std::ranges::transform(plan->sources, std::back_inserter(stream.sensors), &Source::name);
+      view.monitor.look(stream, now);
+    }
   }
   std::erase_if(refusals_, [&](const auto& each) { return each.second.until < now; });
   for (const auto& [whom, refusal] : refusals_) {

@@ -4,16 +4,17 @@
 
 #include "daemon/assembly/senders.hpp"
 #include "daemon/health/sensor_monitor.hpp"
-#include "daemon/pipeline/sensor_streams.hpp"
+#include "daemon/health/stream_monitor.hpp"
+#include "daemon/service/rings.hpp"
 #include "daemon/service/roster.hpp"
 
 namespace lidard {
 
-/// The shared memory that the config's sensors need; with no list, one sensor of any model.
+/// The shared memory that the config's streams need; with no list, one sensor of any model.
 std::size_t ring_bytes_needed(const Config& config);
 
-/// The daemon's sensors, each with its rings, whichever way their data comes. For any thread.
-/// What feeds them must stop before this is destroyed.
+/// The daemon's sensors, whichever way their data comes, and the streams that they feed. For any
+/// thread. What feeds them must stop before this is destroyed.
 class Sensors {
  public:
   /// Makes the rings of the listed sensors now, so that readers find them and errors come early.
@@ -32,19 +33,22 @@ class Sensors {
   std::shared_ptr<SensorFeed> admit(const std::string& serial, Ipv4 address,
                                     const gen1::Model* announced, std::shared_ptr<Vitals> vitals);
 
+  /// Until this call, a sensor that takes its pose from its unit gives nothing.
+  void set_unit_pose(const std::string& name, const Pose& pose);
+
   /// For a port or a file on which any sensor may turn up.
   Senders make_senders();
 
   /// Of traffic that belongs to no sensor.
   const std::shared_ptr<Counters>& unowned() const { return unowned_; }
 
-  /// Takes a new list. Only sensors whose points would change get new rings.
-  void reconfigure(const std::vector<SensorConfig>& listed);
+  /// Takes new lists. Only streams whose frames would change get new rings.
+  void reconfigure(const Config& config);
 
-  /// Makes the rings that are missing, as after someone deleted them. True if it made any.
+  /// Makes the rings that are missing, as after someone deleted them. True if a feed has changed.
   bool restore();
 
-  /// Fills in the sensors, and adds the refused units to the problems.
+  /// Fills in the sensors and the streams, and adds the refused units to the problems.
   void look(Health& health,
             const std::function<std::optional<LinkReport>(const std::string&)>& link_of, Nanos now);
 
@@ -61,9 +65,19 @@ class Sensors {
     std::shared_ptr<Vitals> vitals;
     const gen1::Model* sized_for;
     std::optional<Unit> unit;  ///< Once there has been one.
-    std::shared_ptr<SensorStreams> streams;
+    std::optional<Pose> unit_pose;
     std::shared_ptr<SensorFeed> feed;
     SensorMonitor monitor;
+
+    Source source() const { return {config.name, unit_pose.value_or(config.pose), sized_for}; }
+  };
+
+  /// A [[stream]].
+  struct View {
+    StreamConfig config;
+    std::uint32_t order;
+    std::shared_ptr<StreamVitals> vitals = std::make_shared<StreamVitals>();
+    StreamMonitor monitor;
   };
 
   struct Refusal {
@@ -72,19 +86,25 @@ class Sensors {
   };
 
   Entry& add(const SensorConfig& sensor, const gen1::Model* model, std::shared_ptr<Vitals> vitals);
-  void make_rings(Entry& entry, const SensorConfig& sensor);
+  void open_rings(const Entry& entry);
+  void open_ring(const View& view);
+  void close_rings(const std::string& sensor);
+  void set_views(const std::vector<StreamConfig>& streams);
+  bool reconcile();
+  StreamPlan plan_for(const Recipe& recipe, Sources sources) const;
   std::optional<SensorConfig> new_config_of(const Entry& entry) const;
   template <class Step>
   bool attempt(const std::string& whom, Severity severity, const Step& step);
 
-  std::string instance_;
-  AssemblyRules rules_;
+  Nanos grace_;
   Compute& compute_;
   bool wait_for_device_;
   std::shared_ptr<Counters> unowned_ = std::make_shared<Counters>();
   mutable std::mutex mutex_;
   Roster roster_;
+  Rings rings_;
   std::map<std::string, Entry> entries_;
+  std::map<std::string, View> views_;
   std::map<std::string, Refusal> refusals_;
   std::uint32_t next_order_ = 0;
 };

@@ -63,7 +63,7 @@ void Service::start_source() {
 
 bool Service::can_apply(const Config& config) const {
   return config.device == config_.device && config.address == config_.address &&
-         config.listen == config_.listen && config.rules == config_.rules;
+         config.listen == config_.listen && config.grace == config_.grace;
 }
 
 void Service::apply(const Config& config) {
@@ -71,12 +71,11 @@ void Service::apply(const Config& config) {
     source_.claims.take(config);
   }
   config_ = config;
-  sensors_.reconfigure(config.sensors);
+  sensors_.reconfigure(config);
   if (fleet_) {
     fleet_->reconfigure();
   }
-  sensors_.restore();
-  receiver_.post([] {});  // It then lets go of the feeds that were replaced.
+  receiver_.drain_all();  // Its feeds then let go of the streams that were replaced.
 }
 
 void Service::stop() {
@@ -102,7 +101,7 @@ void Service::look_around() {
     premises_.lock.restore();
     board_.restore();
     if (sensors_.restore()) {
-      receiver_.post([] {});
+      receiver_.drain_all();
     }
     const Ipv4 wanted = config_.listen ? config_.listen->address : config_.address;
     if (!premises_.replay && !wanted.is_any() && !wanted.is_loopback()) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "shm_protocol/names.hpp"
@@ -86,6 +87,54 @@ std::optional<double> TomlTable::number(std::string_view key, double low, double
   return value;
 }
 
+std::optional<std::uint32_t> TomlTable::whole(std::string_view key, std::uint32_t low,
+                                              std::uint32_t high) const {
+  const std::optional<double> value = number(key, low, high);
+  if (value && *value != std::floor(*value)) {
+    fail(key, "must be a whole number");
+  }
+  return value ? std::optional(static_cast<std::uint32_t>(*value)) : std::nullopt;
+}
+
+std::optional<std::vector<double>> TomlTable::numbers(std::string_view key, double low,
+                                                      double high) const {
+  if (!table_.contains(key)) {
+    return std::nullopt;
+  }
+  if (!table_[key].is_array()) {
+    fail(key, "must be a list of numbers in square brackets");
+  }
+  std::vector<double> values;
+  for (const toml::node& item : *table_[key].as_array()) {
+    values.push_back(item.value<double>().value_or(NAN));
+    if (std::isnan(values.back()) || values.back() < low || values.back() > high) {
+      fail(key,
+           fmt::format("each value must be a number from {} to {}, without quotes", low, high));
+    }
+  }
+  return values;
+}
+
+std::optional<std::vector<std::string>> TomlTable::texts(
+    std::string_view key, const std::function<std::string(const std::string&)>& parse) const {
+  if (!table_.contains(key)) {
+    return std::nullopt;
+  }
+  const toml::array* array = table_[key].as_array();
+  if (array == nullptr || !(array->empty() || array->is_homogeneous<std::string>())) {
+    fail(key, fmt::format(R"(must be a list of names, as in {} = ["a", "b"])", key));
+  }
+  std::vector<std::string> values;
+  try {
+    for (const toml::node& item : *array) {
+      values.push_back(parse(item.as_string()->get()));
+    }
+  } catch (const std::invalid_argument& error) {
+    fail(key, error.what());
+  }
+  return values;
+}
+
 std::optional<TomlTable> TomlTable::table(std::string_view key,
                                           const std::vector<std::string_view>& keys) const {
   if (!table_.contains(key)) {
@@ -98,14 +147,16 @@ std::optional<TomlTable> TomlTable::table(std::string_view key,
 }
 
 std::vector<TomlTable> TomlTable::tables(std::string_view key,
-                                         const std::vector<std::string_view>& keys) const {
+                                         const std::vector<std::string_view>& keys,
+                                         const std::string& advice) const {
   std::vector<TomlTable> entries;
   if (!table_.contains(key)) {
     return entries;
   }
   const toml::array* array = table_[key].as_array();
   if (array == nullptr || !(array->empty() || array->is_array_of_tables())) {
-    fail(key, fmt::format("start each entry with [[{}]], in double brackets", key));
+    fail(key, advice.empty() ? fmt::format("start each entry with [[{}]], in double brackets", key)
+                             : advice);
   }
   for (const toml::node& entry : *array) {
     entries.emplace_back(*entry.as_table(), keys);

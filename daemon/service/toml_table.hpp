@@ -2,6 +2,7 @@
 
 #include <toml++/toml.h>
 
+#include <functional>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -18,10 +19,15 @@ class TomlTable {
 
   std::optional<bool> boolean(std::string_view key) const;
   std::optional<double> number(std::string_view key, double low, double high) const;
+  std::optional<std::uint32_t> whole(std::string_view key, std::uint32_t low,
+                                     std::uint32_t high) const;
+  std::optional<std::vector<double>> numbers(std::string_view key, double low, double high) const;
+  bool is_text(std::string_view key) const { return table_[key].is_string(); }
   std::optional<TomlTable> table(std::string_view key,
                                  const std::vector<std::string_view>& keys) const;
-  std::vector<TomlTable> tables(std::string_view key,
-                                const std::vector<std::string_view>& keys) const;
+  /// `advice` is for a value of another type; by default it asks for [[key]].
+  std::vector<TomlTable> tables(std::string_view key, const std::vector<std::string_view>& keys,
+                                const std::string& advice = "") const;
 
   /// Passes the string to `parse`, whose std::invalid_argument gets the place added.
   template <class Parse>
@@ -34,6 +40,10 @@ class TomlTable {
       fail(key, error.what());
     }
   }
+
+  /// The same for a list.
+  std::optional<std::vector<std::string>> texts(
+      std::string_view key, const std::function<std::string(const std::string&)>& parse) const;
 
   /// At the key's line, or at the table's if it lacks the key.
   [[noreturn]] void fail(std::string_view key, const std::string& problem) const;

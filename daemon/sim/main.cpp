@@ -78,6 +78,18 @@ void add_unit_options(CLI::App& app, UnitPlan& plan) {
       ->check(between(0, 1));
   app.add_option("--dust", plan.optics.dust_share, "Share of further returns in use; default 0.1")
       ->check(between(0, 1));
+  app.add_option_function<std::array<double, 6>>(
+         "--pose",
+         [&](const std::array<double, 6>& p) {
+           plan.optics.pose = {p[0], p[1], p[2], p[3], p[4], p[5]};
+         },
+         "Where it sits on the vehicle, in metres and degrees; also its stored pose")
+      ->delimiter(',')
+      ->check(between(-360, 360))
+      ->type_name("X,Y,Z,ROLL,PITCH,YAW");
+  app.add_option("--turn", plan.optics.turn_deg_s,
+                 "The vehicle turns left by these degrees a second")
+      ->check(between(-2000, 2000));
   app.add_option("--seed", plan.seed, "Of all that is random");
 }
 

@@ -1,6 +1,7 @@
 #include "daemon/sim/scanner.hpp"
 
 #include <numbers>
+#include <numeric>
 
 namespace lidard::sim {
 namespace {
@@ -35,7 +36,7 @@ std::uint16_t centidegrees(double radians) {
 }  // namespace
 
 Scanner::Scanner(const gen1::Model& model, Optics optics, std::uint64_t seed)
-    : model_(model), optics_(optics), random_(seed) {}
+    : model_(model), optics_(optics), mount_(optics.pose), random_(seed) {}
 
 Nanos Scanner::duration(std::uint8_t data_type) const {
   return Nanos(1s) * gen1::data_types.at(data_type).firings / model_.firings_per_s;
@@ -62,8 +63,13 @@ Scanner::Firing Scanner::aim(double seconds, int line) const {
           {}};
 }
 
-void Scanner::listen(Firing& firing, int returns) {
-  const std::optional<Hit> hit = cast(firing.direction);
+void Scanner::listen(Firing& firing, double seconds, int returns) {
+  const double heading = optics_.turn_deg_s * degree * seconds;
+  const auto in_yard = [cos = std::cos(heading), sin = std::sin(heading)](const Vector& v) {
+    return Vector{cos * v[0] - sin * v[1], sin * v[0] + cos * v[1], v[2]};
+  };
+  const std::optional<Hit> hit =
+      cast(in_yard(mount_.origin()), in_yard(mount_.turn(firing.direction)));
   if (!hit || uniform_(random_) < optics_.empty_share) {
     if (uniform_(random_) < 0.25) {
       firing.echoes[0] = {.reflectivity = 3, .tag = 0x10};  // As real empty returns sometimes have.
@@ -110,9 +116,9 @@ Bytes Scanner::points(const DataHeader& header, Nanos time) {
   Bytes bytes = begin_datagram(header);
   for (int k = 0; k < type.firings; ++k) {
     // The lines of one round look almost the same way, a little apart in elevation.
-    Firing firing =
-        aim(to_seconds(time) + static_cast<double>(k) / model_.firings_per_s, k % model_.lines);
-    listen(firing, type.returns);
+    const double seconds = to_seconds(time) + static_cast<double>(k) / model_.firings_per_s;
+    Firing firing = aim(seconds, k % model_.lines);
+    listen(firing, seconds, type.returns);
     write(firing, type, bytes);
   }
   return bytes;
@@ -120,10 +126,20 @@ Bytes Scanner::points(const DataHeader& header, Nanos time) {
 
 Bytes Scanner::imu(DataHeader header) {
   header.data_type = gen1::imu_type;
-  const auto noise = [&](double sigma) { return static_cast<float>(sigma * normal_(random_)); };
+  const auto measure = [&](const Vector& in_vehicle, double sigma) {
+    std::array<float, 3> measured{};
+    std::ranges::transform(mount_.axes(), measured.begin(), [&](const Vector& axis) {
+      return std::inner_product(axis.begin(), axis.end(), in_vehicle.begin(),
+                                sigma * normal_(random_));
+    });
+    return measured;
+  };
+  const double rate = optics_.turn_deg_s * degree;
+  const double inward_g = -rate * rate / 9.80665;
+  const Vector at = mount_.imu_position(&model_);
   Bytes bytes = begin_datagram(header);
-  append(bytes, gen1::ImuSample{{noise(0.002), noise(0.002), noise(0.002)},
-                                {noise(0.003), noise(0.003), 1 + noise(0.003)}});
+  append(bytes, gen1::ImuSample{measure({0, 0, rate}, 0.002),
+                                measure({inward_g * at[0], inward_g * at[1], 1}, 0.003)});
   return bytes;
 }
 

@@ -4,6 +4,7 @@
 
 #include "daemon/livox/gen1_data.hpp"
 #include "daemon/livox/gen1_models.hpp"
+#include "daemon/pipeline/pose.hpp"
 #include "daemon/sim/scene.hpp"
 
 namespace lidard::sim {
@@ -13,6 +14,8 @@ struct Optics {
   double empty_share = 0.02;  ///< Of firings that get no echo though they hit something.
   double dust_share = 0.1;  ///< Of further returns that are used, by a nearer echo tagged as dust.
   double yaw_deg = 0;       ///< Of a Mid-100's head in its housing.
+  Pose pose;  ///< On a vehicle that stands at the yard's origin, and at time 0 faces along x.
+  double turn_deg_s = 0;  ///< Of that vehicle, on the spot and to the left.
 };
 
 /// The 18 bytes before a datagram's samples.
@@ -32,7 +35,7 @@ class Scanner {
   /// `time` is of the first firing, and sets the place in the pattern.
   Bytes points(const DataHeader& header, Nanos time);
 
-  /// Of a unit at rest.
+  /// It does not change while the vehicle turns evenly.
   Bytes imu(DataHeader header);
 
   Nanos duration(std::uint8_t data_type) const;
@@ -50,11 +53,12 @@ class Scanner {
   };
 
   Firing aim(double seconds, int line) const;
-  void listen(Firing& firing, int returns);
+  void listen(Firing& firing, double seconds, int returns);
   static void write(const Firing& firing, const gen1::DataType& type, Bytes& bytes);
 
   const gen1::Model& model_;
   Optics optics_;
+  Mount mount_;
   std::mt19937_64 random_;
   std::normal_distribution<double> normal_;
   std::uniform_real_distribution<double> uniform_;

@@ -9,12 +9,12 @@ namespace lidard::sim {
 namespace {
 
 /// The ranges at which a ray enters and leaves a box; it misses if the first is the larger.
-std::pair<double, double> cross(const Box& box, const Vector& direction) {
+std::pair<double, double> cross(const Box& box, const Vector& from, const Vector& direction) {
   double leave = std::numeric_limits<double>::infinity();
   double enter = -leave;
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    const double a = box.low[axis] / direction[axis];
-    const double b = box.high[axis] / direction[axis];
+    const double a = (box.low[axis] - from[axis]) / direction[axis];
+    const double b = (box.high[axis] - from[axis]) / direction[axis];
     enter = std::max(enter, std::min(a, b));
     leave = std::min(leave, std::max(a, b));
   }
@@ -27,23 +27,24 @@ double dot(const Vector& a, const Vector& b) {
 
 }  // namespace
 
-std::optional<Hit> cast(const Vector& direction) {
-  // From the origin, neither the crate nor the ball hides the other.
-  if (const auto [enter, leave] = cross(crate, direction); enter > 0 && enter <= leave) {
-    return Hit{enter, 120};
+std::optional<Hit> cast(const Vector& from, const Vector& direction) {
+  const double wall = cross(yard, from, direction).second;
+  const double height = from[2] + wall * direction[2];
+  Hit hit{wall, static_cast<std::uint8_t>(height < yard.low[2] + 1e-6 ? 20 : 60)};
+  if (const auto [enter, leave] = cross(crate, from, direction);
+      enter > 0 && enter <= leave && enter < wall) {
+    hit = {enter, 120};
   }
-  const double along = dot(direction, ball_centre);
+  const Vector centre{ball_centre[0] - from[0], ball_centre[1] - from[1], ball_centre[2] - from[2]};
+  const double along = dot(direction, centre);
   const double half_chord_squared =
-      ball_radius * ball_radius - (dot(ball_centre, ball_centre) - along * along);
+      ball_radius * ball_radius - (dot(centre, centre) - along * along);
   if (along > 0 && half_chord_squared >= 0) {
-    return Hit{along - std::sqrt(half_chord_squared), 200};
+    const double range = along - std::sqrt(half_chord_squared);
+    hit = range < hit.range ? Hit{range, 200} : hit;
   }
-  const double range = cross(yard, direction).second;
-  const double height = range * direction[2];
-  if (height > yard.high[2] - 1e-6) {
-    return std::nullopt;
-  }
-  return Hit{range, static_cast<std::uint8_t>(height < yard.low[2] + 1e-6 ? 20 : 60)};
+  const bool is_sky = hit.range == wall && height > yard.high[2] - 1e-6;
+  return is_sky || hit.range <= 0 ? std::nullopt : std::optional(hit);
 }
 
 }  // namespace lidard::sim

@@ -1,4 +1,4 @@
-// A walled yard with a box and a ball in it, seen from the origin. Metres; x forward, z up.
+// A walled yard with a box and a ball in it. Metres; x forward, z up.
 #pragma once
 
 #include <array>
@@ -24,7 +24,7 @@ struct Hit {
   std::uint8_t reflectivity;
 };
 
-/// `direction` is a unit vector.
-std::optional<Hit> cast(const Vector& direction);
+/// From a point in the yard, along a unit vector.
+std::optional<Hit> cast(const Vector& from, const Vector& direction);
 
 }  // namespace lidard::sim

@@ -36,6 +36,14 @@ std::uint32_t sync_bits(gen1::StampType type) {
   }
 }
 
+gen1::Extrinsics to_extrinsics(const Pose& pose) {
+  const auto [roll, pitch, yaw] = to_floats({pose.roll_deg, pose.pitch_deg, pose.yaw_deg});
+  const auto mm = [](double metres) {
+    return static_cast<std::int32_t>(std::lround(metres * 1000));
+  };
+  return {roll, pitch, yaw, mm(pose.x_m), mm(pose.y_m), mm(pose.z_m)};
+}
+
 }  // namespace
 
 Unit::Unit(UnitPlan plan)
@@ -203,7 +211,7 @@ std::optional<Bytes> Unit::answer(const gen1::ControlFrame& request, const Endpo
     case Command::write_parameters:
       return Bytes{accepted, 0, 0, 0};
     case Command::read_extrinsics:
-      return pack(accepted, std::array<std::uint32_t, 6>{});
+      return pack(accepted, to_extrinsics(plan_.optics.pose));
     case Command::rain_and_fog:
     case Command::set_fan:
     case Command::set_ip:

@@ -36,6 +36,14 @@ FUNCTION bool is_real_return(GLOBAL const uchar* batch, Slot slot, uint record) 
   return load_u32(bytes) != 0U;
 }
 
+FUNCTION uchar reflectivity_of(GLOBAL const uchar* batch, Slot slot, uint record) {
+  GLOBAL const uchar* bytes = batch + record_at(slot, record);
+  if (is_cartesian(slot)) {
+    return bytes[12];
+  }
+  return bytes[slot.encoding == encoding_spherical_shared ? 4 : 8];
+}
+
 STRUCT(Return) {
   float4 xyzi;  ///< Metres in the sensor's frame, and reflectivity.
   uchar tag;
@@ -55,17 +63,18 @@ FUNCTION float4 from_spherical(uint depth_mm, GLOBAL const uchar* angles, uchar 
 
 FUNCTION Return decode_return(GLOBAL const uchar* batch, Slot slot, uint record) {
   GLOBAL const uchar* bytes = batch + record_at(slot, record);
+  const uchar reflectivity = reflectivity_of(batch, slot, record);
   Return decoded;
   if (is_cartesian(slot)) {
     decoded.xyzi = convert_float4(
-        make_int4(load_i32(bytes), load_i32(bytes + 4), load_i32(bytes + 8), bytes[12]));
+        make_int4(load_i32(bytes), load_i32(bytes + 4), load_i32(bytes + 8), reflectivity));
     decoded.tag = slot.encoding == encoding_cartesian ? 0 : bytes[13];
   } else if (slot.encoding == encoding_spherical_shared) {
     const uint angles_at = slot.samples_at + firing_of(slot, record) * (4U + 6U * slot.returns);
-    decoded.xyzi = from_spherical(load_u32(bytes), batch + angles_at, bytes[4]);
+    decoded.xyzi = from_spherical(load_u32(bytes), batch + angles_at, reflectivity);
     decoded.tag = bytes[5];
   } else {
-    decoded.xyzi = from_spherical(load_u32(bytes), bytes + 4, bytes[8]);
+    decoded.xyzi = from_spherical(load_u32(bytes), bytes + 4, reflectivity);
     decoded.tag = slot.encoding == encoding_spherical ? 0 : bytes[9];
   }
   // Dividing gives the float nearest to the millimetres; multiplying by 0.001 does not.

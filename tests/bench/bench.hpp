@@ -10,8 +10,9 @@ namespace lidard::bench {
 
 struct Options {
   double seconds = 10;          ///< For each live measurement.
-  std::string device = "host";  ///< Of the live daemon and of convert.
+  std::string device = "host";  ///< Of the live daemon, the stages and convert.
   std::string baseline_kernel;  ///< A path, or empty.
+  std::string save_inputs;      ///< A folder, or empty.
 };
 
 /// Times, reported in microseconds.
@@ -38,6 +39,7 @@ class Samples {
 /// Each prints a table.
 void live(const Options& options);
 void kernels(const Options& options);
+void stages(const Options& options);
 void files(const Options& options);
 
 }  // namespace lidard::bench

@@ -4,12 +4,10 @@
 #include <functional>
 #include <thread>
 
-#include "daemon/pipeline/pipeline.hpp"
 #include "kernels/device_choice.hpp"
-#include "shm_protocol/ring_writer.hpp"
 #include "tests/bench/bench.hpp"
+#include "tests/bench/frame_input.hpp"
 #include "tests/support/baseline_kernel.hpp"
-#include "tests/support/sandbox.hpp"
 
 namespace lidard::bench {
 namespace {
@@ -52,46 +50,17 @@ void print_row(const std::string& what, Timings timings, const std::string& note
   fmt::print("  {}\n", note);
 }
 
-/// A frame's datagrams, and a ring to write it to.
-struct Input {
-  explicit Input(std::uint32_t datagrams)
-      : traffic(test::exact_traffic(2, datagrams)),
-        limits{datagrams, datagrams * 96},
-        batch(limits),
-        ring({.instance = sandbox.instance(),
-              .stream = "bench",
-              .slot_count = 9,
-              .frame_bytes = Pipeline::frame_bytes(limits)}) {
-    for (const test::Sent& sent : traffic) {
-      auto datagram = std::get<Datagram>(gen1::parse_data(sent.bytes, {}));
-      datagram.apply(gen1::model_named("Avia").timing());
-      batch.insert(datagram, static_cast<std::uint32_t>(sent.time.count()));
-    }
-  }
-
-  test::Sandbox sandbox;
-  test::Traffic traffic;
-  FrameLimits limits;
-  Batch batch;
-  RingWriter ring;
-};
-
-void time_pipeline(const std::string& label, Device& device, Input& input) {
-  Pipeline pipeline(device, {}, input.limits);
-  for (std::uint32_t slot = 0; slot < input.ring.slot_count(); ++slot) {
-    pipeline.prepare(input.ring.slot(slot));
-  }
-  const Timings timings = time_work(
-      [&] {
-        Outline outline = pipeline.finish(input.batch, input.ring.begin());
-        input.ring.publish(outline);
-      },
-      [&] { pipeline.warm_up(); });
+void time_pipeline(const std::string& label, Device& device, FrameInput& input) {
+  Pipeline pipeline(device, input.plan.recipe, input.plan.sources);
+  input.prepare(pipeline);
+  const Timings timings = time_work([&] { input.publish(pipeline); }, [&] { pipeline.warm_up(); });
   print_row(label, timings, to_string(pipeline.stage_times()));
 }
 
-void time_transfers(Device& device, const Input& input) {
-  const auto from = device.share(input.batch.memory());
+void time_transfers(Device& device, const FrameInput& input) {
+  const Batch& batch = *input.slice.pieces.front().batch;
+  const std::size_t frame_bytes = plan_frame(point_sections, batch.returns()).frame_size();
+  const auto from = device.share(batch.memory());
   const auto to = device.share(input.ring.slot(0));
   const auto move = [&](std::size_t up, std::size_t down) {
     device.begin(false);
@@ -100,11 +69,10 @@ void time_transfers(Device& device, const Input& input) {
     device.wait();
   };
   print_row("its bytes alone",
-            time_work([&] { move(input.batch.used_bytes(), Pipeline::frame_bytes(input.limits)); },
-                      [&] { move(64, 64); }));
+            time_work([&] { move(batch.used_bytes(), frame_bytes); }, [&] { move(64, 64); }));
 }
 
-void time_baseline(const std::string& path, const Input& input) {
+void time_baseline(const std::string& path, const FrameInput& input) {
   test::BaselineKernel kernel(path, input.traffic);
   const Timings timings = time_work([&] { kernel.run(); }, [&] { kernel.run(); });
   print_row("baseline kernel", timings,
@@ -123,8 +91,8 @@ void kernels(const Options& options) {
       "{:>37}{:>17}{:>17}\n",
       opencl->name(), "cold", "warmed", "back to back");
   for (const std::uint32_t datagrams : {25U, 100U, 250U, 750U, 6400U}) {
-    Input input(datagrams);
-    fmt::print("{} returns\n", input.limits.returns);
+    FrameInput input({}, datagrams);
+    fmt::print("{} returns\n", datagrams * 96);
     time_pipeline("lidard, host", *host, input);
     time_pipeline("lidard, OpenCL", *opencl, input);
     if (datagrams == 250 || datagrams == 6400) {

@@ -8,17 +8,23 @@ int main(int argc, char** argv) {
   CLI::App app("Measures lidard beside its baselines. Keep the machine otherwise idle.",
                "lidard-bench");
   const std::vector<std::pair<std::string, void (*)(const bench::Options&)>> parts{
-      {"live", bench::live}, {"kernels", bench::kernels}, {"files", bench::files}};
+      {"live", bench::live},
+      {"kernels", bench::kernels},
+      {"stages", bench::stages},
+      {"files", bench::files}};
   bench::Options options;
   options.baseline_kernel = test::real_data("baseline/collate.cl").value_or("");
   std::vector<std::string> chosen;
   app.add_option("PART", chosen, "Default: all")
-      ->check(CLI::IsMember({"live", "kernels", "files"}));
+      ->check(CLI::IsMember({"live", "kernels", "stages", "files"}));
   app.add_option("--seconds", options.seconds, "For each live measurement; default 10")
       ->check(between(1, 3600));
-  app.add_option("--device", options.device, "For the live daemon and convert; default host");
+  app.add_option("--device", options.device,
+                 "For the live daemon, the stages and convert; default host");
   app.add_option("--baseline-kernel", options.baseline_kernel, "Its OpenCL source")
       ->check(CLI::ExistingFile);
+  app.add_option("--save-inputs", options.save_inputs, "Write the stages' clouds there, as PCD")
+      ->check(CLI::ExistingDirectory);
 
   return run_program(app, argc, argv, [&] {
     std::setvbuf(stdout, nullptr, _IOLBF, 0);

@@ -4,6 +4,9 @@
 
 #include <fstream>
 #include <numbers>
+#include <numeric>
+
+#include "shm_protocol/frame_layout.hpp"
 
 namespace lidard::test {
 namespace {
@@ -27,7 +30,7 @@ Point decode_return(int type, ByteSpan sample, std::size_t index) {
     return {load<std::int32_t>(at, 0) / 1e3,
             load<std::int32_t>(at, 4) / 1e3,
             load<std::int32_t>(at, 8) / 1e3,
-            at[12],
+            static_cast<double>(at[12]),
             0,
             type == 0 ? 0 : at[13]};
   }
@@ -41,14 +44,14 @@ Point decode_return(int type, ByteSpan sample, std::size_t index) {
   return {depth * std::sin(theta) * std::cos(phi),
           depth * std::sin(theta) * std::sin(phi),
           depth * std::cos(theta),
-          sample[reflectivity_at],
+          static_cast<double>(sample[reflectivity_at]),
           0,
           type == 1 ? 0 : sample[reflectivity_at + 1]};
 }
 
 std::string describe(const Point& p) {
-  return fmt::format("({}, {}, {}) intensity {} time {} tag {} line {}", p.x, p.y, p.z, p.intensity,
-                     p.time_ns, p.tag, p.line);
+  return fmt::format("({}, {}, {}) intensity {} time {} tag {} line {} sensor {}", p.x, p.y, p.z,
+                     p.intensity, p.time_ns, p.tag, p.line, p.sensor);
 }
 
 }  // namespace
@@ -59,11 +62,22 @@ Cloud to_cloud(const FrameView& frame) {
   const auto times = frame.time_offsets_ns();
   const auto tags = frame.tags();
   const auto lines = frame.lines();
+  const auto sensors = frame.sensors();
   cloud.points.reserve(points.size());
   for (std::size_t i = 0; i < points.size(); ++i) {
-    cloud.points.push_back({points[i].x, points[i].y, points[i].z,
-                            static_cast<int>(points[i].intensity),
-                            cloud.header.start_sensor_ns + times[i], tags[i], lines[i]});
+    cloud.points.push_back({points[i].x, points[i].y, points[i].z, points[i].intensity,
+                            cloud.header.start_sensor_ns + times[i], tags[i], lines[i],
+                            sensors.empty() ? 0 : sensors[i]});
+  }
+  for (const lidard_section& section : frame.sections()) {
+    const auto add = [&](auto values) {
+      std::ranges::copy(values, std::back_inserter(cloud.sections[section.name]));
+    };
+    if (std::ranges::count(point_sections, section.name, &SectionKind::name) == 0) {
+      add(frame.section<float>(section.name));
+      add(frame.section<std::uint32_t>(section.name));
+      add(frame.section<std::uint8_t>(section.name));
+    }
   }
   return cloud;
 }
@@ -82,6 +96,19 @@ std::vector<std::uint32_t> each(const Clouds& clouds, std::uint32_t lidard_frame
     values.push_back(cloud.header.*field);
   }
   return values;
+}
+
+std::uint64_t total(const Clouds& clouds, std::uint32_t lidard_frame_header::* field) {
+  const std::vector<std::uint32_t> values = each(clouds, field);
+  return std::accumulate(values.begin(), values.end(), std::uint64_t{0});
+}
+
+double root_mean_square(const Points& points, const std::function<double(const Point&)>& value) {
+  double sum = 0;
+  for (const Point& point : points) {
+    sum += value(point) * value(point);
+  }
+  return std::sqrt(sum / static_cast<double>(points.size()));
 }
 
 Clouds read_clouds(Reader& reader, std::size_t count) {
@@ -107,8 +134,9 @@ Clouds parse_csv(const std::string& path) {
     const auto real = [&] { return std::strtod(at + 1, &at); };
     const std::size_t frame = std::strtoul(at, &at, 10);
     clouds.resize(std::max(clouds.size(), frame + 1));
-    clouds[frame].points.push_back({real(), real(), real(), static_cast<int>(integer()), integer(),
-                                    static_cast<int>(integer()), static_cast<int>(integer())});
+    clouds[frame].points.push_back({real(), real(), real(), real(), integer(),
+                                    static_cast<int>(integer()), static_cast<int>(integer()),
+                                    static_cast<int>(integer())});
     ++clouds[frame].header.points;
   }
   return clouds;
@@ -124,6 +152,7 @@ Points decode_plainly(const Traffic& traffic, double firing_ns, int lines) {
             sent.bytes[9], ByteSpan(sent.bytes).subspan(18 + k * layout.sample_bytes), index);
         point.time_ns = sent.stamp().count() + std::llround(k * firing_ns);
         point.line = k % lines;
+        point.return_number = index + 1;
         if (point.x != 0 || point.y != 0 || point.z != 0) {
           points.push_back(point);
         }
@@ -141,8 +170,8 @@ std::string difference(const Points& actual, const Points& expected, double tole
     const Point& a = actual[i];
     const Point& b = expected[i];
     const bool near = std::hypot(a.x - b.x, a.y - b.y, a.z - b.z) <= tolerance_m;
-    if (!near || a.intensity != b.intensity || std::abs(a.time_ns - b.time_ns) > 1 ||
-        a.tag != b.tag || a.line != b.line) {
+    if (!near || std::abs(a.intensity - b.intensity) > 5e-5 || a.sensor != b.sensor ||
+        std::abs(a.time_ns - b.time_ns) > 1 || a.tag != b.tag || a.line != b.line) {
       return fmt::format("point {} is {} and should be {}", i, describe(a), describe(b));
     }
   }

@@ -35,6 +35,23 @@ Traffic exact_traffic(std::uint8_t data_type, std::size_t count, Nanos first_sta
   return traffic;
 }
 
+Traffic scattered_traffic(std::size_t count, double reach_m, double empty_share) {
+  std::mt19937 random(count);
+  Traffic traffic = exact_traffic(2, count);
+  for (Sent& sent : traffic) {
+    sent.bytes.resize(gen1::data_header_bytes);
+    for (int record = 0; record < 96; ++record) {
+      const auto reach_mm = std::bernoulli_distribution(empty_share)(random)
+                                ? 0
+                                : static_cast<std::int32_t>(reach_m * 1000);
+      std::uniform_int_distribution mm(-reach_mm, reach_mm);
+      append(sent.bytes, std::array{mm(random), mm(random), mm(random)},
+             static_cast<std::uint16_t>(random()));
+    }
+  }
+  return traffic;
+}
+
 Traffic read_traffic(const std::string& path) {
   CaptureReader reader(path);
   Traffic traffic;

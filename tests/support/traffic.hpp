@@ -25,6 +25,9 @@ Traffic without_imu(Traffic traffic);
 Traffic exact_traffic(std::uint8_t data_type, std::size_t count, Nanos first_stamp = 20s,
                       sim::Optics optics = {});
 
+/// Like an Avia's, with any reflectivity and tag, and points anywhere in a cube about the sensor.
+Traffic scattered_traffic(std::size_t count, double reach_m, double empty_share = 0.1);
+
 /// Every datagram of a capture, with times from 0.
 Traffic read_traffic(const std::string& path);
 void write_traffic(const std::string& path, const Traffic& traffic, Ipv4 from = {{127, 0, 0, 2}});

@@ -43,7 +43,7 @@ Points viewer_points() {
     const Point point{std::stod(cells[8]),
                       std::stod(cells[9]),
                       std::stod(cells[10]),
-                      std::stoi(cells[11]),
+                      std::stod(cells[11]),
                       std::stoll(cells[7]) + std::llround(index % 96 * 1e9 / 240'000),
                       std::stoi(cells[12]),
                       index % 6};
@@ -76,7 +76,7 @@ class RealCaptures : public testing::TestWithParam<std::string> {
     std::array<std::int64_t, 4> sums{};
     for (const Point& p : joined(frames)) {
       sums = {sums[0] + std::llround(p.x * 1000), sums[1] + std::llround(p.y * 1000),
-              sums[2] + std::llround(p.z * 1000), sums[3] + p.intensity};
+              sums[2] + std::llround(p.z * 1000), sums[3] + std::llround(p.intensity)};
     }
     EXPECT_EQ(sums, known.sums);
     EXPECT_THAT(log, HasSubstr(known.datagrams));

@@ -154,7 +154,8 @@ TEST_F(Readers, R9_SixtyFourReadersGetIdenticalBytes) {
   const Traffic sent = exact_traffic(0, 300);
   send_traffic(sent, sandbox.address(2), sandbox.data_port());
   const auto first = results[0].get();
-  EXPECT_EQ(first.first, decode_plainly(sent).size() * 22 + 3 * sizeof(lidard_frame_header));
+  EXPECT_EQ(first.first,
+            decode_plainly(sent).size() * 22 + 3 * (sizeof(lidard_frame_header) + 124));
   for (auto& result : std::span(results).subspan(1)) {
     EXPECT_EQ(result.get(), first);
   }

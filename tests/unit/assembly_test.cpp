@@ -21,11 +21,6 @@ Traffic delayed(Traffic traffic, std::size_t index, Nanos delay) {
   return traffic;
 }
 
-std::uint64_t total(const Clouds& clouds, std::uint32_t Header::* field) {
-  const auto values = each(clouds, field);
-  return std::accumulate(values.begin(), values.end(), std::uint64_t{0});
-}
-
 TEST(Assembly, AWholeFrameClosesWithItsLastDatagram) {
   // With exact stamps the next one falls right on the boundary; with real ones, anywhere.
   for (const Traffic& traffic : {exact_traffic(2, 1550), without_imu(simulate({}, 620ms))}) {
@@ -187,7 +182,7 @@ TEST(Timing, AMid40WithDualReturnFirmwareSharesTimesInPairs) {
   for (std::size_t i = 0; i < traffic.size(); ++i) {
     traffic[i].set_stamp(20s + 500us * i);
   }
-  TestFeed feed({.model = &gen1::model_named("Mid-40")});
+  TestFeed feed({.sources = {{.model = &gen1::model_named("Mid-40")}}});
   const Points points = joined(feed.play_all(traffic));
   ASSERT_EQ(points.size(), 2000);
   for (std::size_t i = 0; i < points.size(); ++i) {

@@ -28,7 +28,7 @@ standby = true
 TEST(Config, EveryKeyArrives) {
   const Config config = parse_config(two_sensors, "a.toml");
   EXPECT_EQ(config.device, "gpu");
-  EXPECT_EQ(config.rules.grace, 25ms);
+  EXPECT_EQ(config.grace, 25ms);
   EXPECT_THAT(
       config.sensors,
       testing::ElementsAre(SensorConfig{.name = "front",
@@ -81,7 +81,31 @@ TEST(Config, AMistakeNamesTheFileTheLineAndTheFix) {
       {"[[sensor]]\npose = { yaww = 1 }", 2, R"("yaw")"},
       {"[[sensor]]\npose = { x = inf }", 2, "from -1000 to 1000"},
       {"[[sensor]]\naddress = '1.1.1.1'\n[[sensor]]", 3, "a serial or an address"},
-      {"[[sensor]]\naddress = '1.1.1.1'\n[[sensor]]\naddress = '1.1.1.1'", 4, "same address"}};
+      {"[[sensor]]\naddress = '1.1.1.1'\n[[sensor]]\naddress = '1.1.1.1'", 4, "same address"},
+      {"[[sensor]]\npose = 'stored'", 2, R"(use "unit")"},
+      {"listen = '1.2.3.4:5'\n[[sensor]]\npose = 'unit'", 1, "give the pose in the config"},
+      {"[[sensor]]\nname = 'a'\n[[stream]]\nsensors = ['b']", 4,
+       R"(no [[sensor]] is named "b"; the names are a)"},
+      {"[[sensor]]\nname = 'a'\n[[stream]]\nsensors = ['a', 'a']", 4, "twice"},
+      {"[[sensor]]\nname = 'a'\n[[stream]]\nname = 'a'", 4, "has a stream of that name"},
+      {"[[sensor]]\nmodel = 'mid-70'\n[[stream]]\ndeskew = true", 4, "needs a gyro"},
+      {"[[stream]]\nname = 'a'\n[[stream]]\nname = 'a'", 4, "also named"},
+      {"[[stream]]\nsensors = 'a'", 2, "a list of names"},
+      {"[[stream]]\nsensors = []", 2, "leave it out"},
+      {"[[stream]]\nrate_hz = 101", 2, "from 0.5 to 100"},
+      {"[[stream]]\nwindow_ms = 4001", 2, "to 4000"},
+      {"[[stream]]\nwindow_ms = 50", 2, "50 ms is shorter than the period, 100 ms"},
+      {"[[stream]]\nwindow_ms = 4000\nslots = 100", 3,
+       "100 frames of up to 61.9 MiB needs 6250 MiB, and the limit is 2048"},
+      {"[[stream]]\nrange_m = [5, 1]", 2, "[LOW, HIGH]"},
+      {"[[stream]]\nrange_m = 40", 2, "square brackets"},
+      {"[[stream]]\nrange_m = [nan, 4]", 2, "from 0 to inf"},
+      {"[[stream]]\nreturns = [1.5]", 2, "some of 1, 2 and 3"},
+      {"[[stream]]\ndrop_noise = ['fog']", 2, "rain_and_fog"},
+      {"[[stream]]\ndrop_boxes = { x = [0, 1] }", 2, "a list of boxes"},
+      {"[[stream]]\nmin_points = 2", 2, "needs voxel_m"},
+      {"[[stream]]\nvoxel_m = 0", 2, "from 1e-06"},
+      {"[[stream]]\nscan = { bearings = 2.5 }", 2, "whole number"}};
   for (const auto& mistake : mistakes) {
     EXPECT_THAT([&] { parse_config(std::get<0>(mistake), "a.toml"); },
                 testing::ThrowsMessage<std::invalid_argument>(
@@ -89,6 +113,60 @@ TEST(Config, AMistakeNamesTheFileTheLineAndTheFix) {
                           HasSubstr(std::get<2>(mistake)))))
         << std::get<0>(mistake);
   }
+}
+
+TEST(Config, AFrameTooLargeIsRefusedWithTheFigures) {
+  std::string text = "[[stream]]\nwindow_ms = 4000\n";
+  for (int host = 1; host <= 5; ++host) {
+    text += "[[sensor]]\naddress = '10.0.0." + std::to_string(host) + "'\n";
+  }
+  EXPECT_THAT([&] { parse_config(text, "a.toml"); },
+              testing::ThrowsMessage<std::invalid_argument>(
+                  HasSubstr("a.toml:2: window_ms: a window of 4000 ms over 5 sensor(s) can hold "
+                            "14748000 returns, and the limit is 12000000")));
+}
+
+TEST(Config, EveryKeyOfAStreamIsRead) {
+  const Config config = parse_config(two_sensors + std::string(R"(
+[[stream]]
+rate_hz = 30
+window_ms = 100
+[[stream]]
+name = "near"
+sensors = ["front"]
+rate_hz = 50
+window_ms = 210
+range_m = [0.5, inf]
+azimuth_deg = [150, -150]
+elevation_deg = [-5, 10]
+reflectivity = [1, 150]
+returns = [1, 2]
+drop_noise = ["dust"]
+keep_boxes = [{ z = [0, 2] }]
+drop_boxes = [{ x = [-1, 3], y = [-1, 1] }]
+deskew = true
+scan = { height_m = [0.2, 1], bearings = 360 }
+voxel_m = 0.1
+min_points = 2
+datagram_reflectivity = true
+slots = 20)"),
+                                     "a.toml");
+  const StreamConfig& all = config.streams.at(0);
+  EXPECT_EQ(all.name, "stream1");
+  EXPECT_THAT(all.sensors, testing::ElementsAre("front", "192.168.1.12"));
+  EXPECT_EQ(all.recipe.window, 3 * 33'333'333ns);
+  const Filters filters{{.low = 0.5},
+                        {150, -150},
+                        {-5, 10},
+                        {1, 150},
+                        {1, 2},
+                        {"dust"},
+                        {{Bounds{}, Bounds{}, Bounds{0, 2}}},
+                        {{Bounds{-1, 3}, Bounds{-1, 1}}}};
+  EXPECT_EQ(
+      config.streams.at(1).recipe,
+      (Recipe{20ms, 210ms, filters, true, PlanarScan{{0.2, 1}, 360}, VoxelGrid{0.1, 2}, true}));
+  EXPECT_EQ(config.streams.at(1).slots, 20);
 }
 
 std::string name_of(const Roster& roster, const std::string& serial, const std::string& address) {

@@ -1,7 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "daemon/pipeline/sensor_streams.hpp"
+#include "daemon/pipeline/device_trial.hpp"
 #include "daemon/service/device_keeper.hpp"
+#include "daemon/service/rings.hpp"
 #include "kernels/device_choice.hpp"
 #include "tests/support/cloud.hpp"
 #include "tests/support/sandbox.hpp"
@@ -15,27 +16,19 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 /// Passes for a GPU. It runs the host's kernels, and then calls a hook with the output.
-class FakeGpu final : public Device {
+class FakeGpu final : public HostDevice {
  public:
   using Hook = std::function<void(const kernel::Pass&, Buffer& output)>;
   explicit FakeGpu(Hook hook = [](const kernel::Pass&, Buffer&) {}) : hook_(std::move(hook)) {}
 
   const std::string& name() const override { return name_; }
   bool is_host() const override { return false; }
-  std::unique_ptr<Buffer> share(std::span<std::byte> memory) override {
-    return std::make_unique<Buffer>(memory);
-  }
-  void begin(bool /*timed*/) override {}
-  void upload(Buffer& /*buffer*/, std::size_t /*bytes*/) override {}
-  void download(Buffer& /*buffer*/, std::size_t /*offset*/, std::size_t /*bytes*/) override {}
-  StageTimes wait() override { return {}; }
 
  private:
-  void run_compaction(const Compaction<void>& compaction, kernel::Pass pass,
-                      std::span<const std::byte> job, Buffer& input, Buffer& output) override {
-    compaction.on_host(pass, job.data(), reinterpret_cast<kernel::uchar*>(input.memory().data()),
-                       reinterpret_cast<kernel::uchar*>(output.memory().data()));
-    hook_(pass, output);
+  void run_compaction(const Compaction<void>& kernel, const Arguments& arguments,
+                      kernel::Pass pass) override {
+    HostDevice::run_compaction(kernel, arguments, pass);
+    hook_(pass, arguments.out);
   }
 
   std::string name_ = "fake";
@@ -64,6 +57,18 @@ TEST(DeviceChoice, AGpuThatComputesWronglyIsPassedOver) {
   EXPECT_THAT(chosen.failures, ElementsAre(HasSubstr("Wrong GPU: the self-test")));
 }
 
+TEST(DeviceChoice, AGpuThatGetsALaterStageWrongIsPassedOver) {
+  const DeviceOffer loses_a_voxel{
+      Kind::gpu, "Lossy GPU", [] {
+        return std::make_unique<FakeGpu>([](const kernel::Pass& pass, Buffer& out) {
+          // Only the voxel grid leaves its tally behind a frame's table.
+          out.memory()[pass.tally_at] &= std::byte(pass.tally_at > 256 ? 0 : 0xFF);
+        });
+      }};
+  const ChosenDevice chosen = choose_device("auto", {loses_a_voxel, good_gpu}, try_all_stages);
+  EXPECT_THAT(chosen.failures, ElementsAre(HasSubstr("Lossy GPU: in the self-test of the stages")));
+}
+
 TEST(DeviceChoice, AWishThatCannotBeMetSaysWhatThereIs) {
   EXPECT_THAT([] { choose_device("gpu", {other, host}); },
               ThrowsMessage<std::runtime_error>(HasSubstr("PoCL, host")));
@@ -73,13 +78,13 @@ TEST(DeviceChoice, AWishThatCannotBeMetSaysWhatThereIs) {
 
 /// A sensor's real rings behind a fake GPU.
 struct Streams {
-  explicit Streams(FakeGpu::Hook hook, const Pose& pose = {})
-      : compute(std::make_unique<FakeGpu>(std::move(hook))),
-        feed({}, nullptr,
-             std::make_shared<SensorStreams>(
-                 StreamPlan{.instance = sandbox.instance(), .name = "front", .pose = pose}, compute,
-                 counters),
-             counters) {}
+  explicit Streams(FakeGpu::Hook hook, const Pose& pose = {}, const Recipe& recipe = {})
+      : compute(std::make_unique<FakeGpu>(std::move(hook))) {
+    Rings rings(sandbox.instance(), compute);
+    rings.open_points("front", 0, {recipe, {{"front", pose}}}, {}, counters);
+    rings.open_imu("front.imu", 1, pose, counters);
+    feed.rewire(rings.wiring_for("front", nullptr));
+  }
   ~Streams() { compute.drain(); }
 
   void play(std::span<const Sent> traffic) {
@@ -91,7 +96,7 @@ struct Streams {
   Sandbox sandbox;
   std::shared_ptr<Vitals> counters = std::make_shared<Vitals>();
   Compute compute;
-  SensorFeed feed;
+  SensorFeed feed{{}, counters};
   Reader points{"front", sandbox.instance()};
   Reader imu{"front.imu", sandbox.instance()};
 };
@@ -111,6 +116,24 @@ TEST(DeviceFaults, D8_AfterAnErrorTheHostRedoesTheFrameAndGoesOn) {
   EXPECT_THAT(each(frames, &lidard_frame_header::flags),
               ElementsAre(LIDARD_FRAME_OPENCL | LIDARD_FRAME_NEW_EPOCH, 0, 0));
   EXPECT_EQ(streams.compute.failure(), "fell off the bus");
+}
+
+TEST(DeviceFaults, D8_AWindowThatWasOnTheFailedDeviceFillsAgain) {
+  int chains = 0;
+  Streams streams(
+      [&](const kernel::Pass&, Buffer&) {
+        if (++chains == 3) {
+          throw std::runtime_error("fell off the bus");
+        }
+      },
+      {}, {.window = 200ms});
+  const Traffic traffic = exact_traffic(2, 1000);
+  streams.play(traffic);
+  const Clouds frames = read_clouds(streams.points, 4);
+  EXPECT_THAT(each(frames, &lidard_frame_header::datagrams), ElementsAre(250, 500, 250, 500));
+  EXPECT_EQ(frames.at(2).header.flags, LIDARD_FRAME_PARTIAL);
+  EXPECT_EQ(difference(frames.at(3).points, decode_plainly({traffic.begin() + 500, traffic.end()})),
+            "");
 }
 
 TEST(DeviceFaults, D8_AStallDropsCountedFramesAndHoldsUpNoImuSample) {

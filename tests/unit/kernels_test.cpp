@@ -63,7 +63,7 @@ TEST_P(Kernels, AFrameOfOnlyEmptyReturnsHasNoPoints) {
 
 TEST_P(Kernels, ALargeFrameKeepsItsOrder) {
   const Traffic traffic = exact_traffic(7, 3001, 20s, {.dust_share = 0.5});
-  const Clouds frames = collate(traffic, {.rules = {.period = 1s}});
+  const Clouds frames = collate(traffic, {{.period = 1s}});
   ASSERT_EQ(frames.size(), 1);
   EXPECT_EQ(difference(frames[0].points, expected(traffic)), "");
 }
@@ -76,7 +76,8 @@ TEST_P(Kernels, D3_EmptyReturnsGoBeforeThePose) {
       // Roll, pitch and yaw of 90° each take (x, y, z) to (z, y, -x).
       p = {p.z + 1.2, p.y - 0.5, -p.x + 1.6, p.intensity, p.time_ns, p.tag, p.line};
     }
-    const Points points = joined(collate(traffic, {.pose = {1.2, -0.5, 1.6, 90, 90, 90}}));
+    const Points points =
+        joined(collate(traffic, {.sources = {{.pose = {1.2, -0.5, 1.6, 90, 90, 90}}}}));
     EXPECT_EQ(difference(points, moved), "");
     EXPECT_LT(points.size(), 24'000 * 0.6);
     for (const Point& p : points) {
@@ -117,7 +118,7 @@ TEST_P(Kernels, CartesianTypesAgreeWithTheBaselineKernel) {
         // It gives no time, tag or line.
         Point point = ours.at(theirs.size());
         std::tie(point.x, point.y, point.z) = std::tuple(p.x, p.y, p.z);
-        point.intensity = static_cast<int>(p.intensity);
+        point.intensity = p.intensity;
         theirs.push_back(point);
       }
     }

@@ -29,14 +29,27 @@ TEST(Layout, EveryOffsetIsPinned) {
                      offsetof(RingHeader, wake), offsetof(RingHeader, closed), sizeof(RingHeader)}),
             (Offsets{0, 8, 12, 16, 24, 32, 40, 48, 52, 64, 72, 76, 256}));
   using H = lidard_frame_header;
-  EXPECT_EQ(
-      (Offsets{offsetof(H, sequence), offsetof(H, generation), offsetof(H, start_sensor_ns),
-               offsetof(H, start_host_ns), offsetof(H, received_host_ns), offsetof(H, points),
-               offsetof(H, datagrams), offsetof(H, lost_datagrams), offsetof(H, dropped_frames),
-               offsetof(H, epoch), offsetof(H, flags), offsetof(H, time_source),
-               offsetof(H, sensor_status), offsetof(H, section_count), offsetof(H, time_sync),
-               sizeof(H), offsetof(Outline, table)}),
-      (Offsets{0, 8, 16, 24, 32, 40, 44, 48, 52, 56, 60, 64, 68, 72, 76, 256, 256}));
+  EXPECT_EQ((Offsets{offsetof(H, sequence),
+                     offsetof(H, generation),
+                     offsetof(H, start_sensor_ns),
+                     offsetof(H, start_host_ns),
+                     offsetof(H, received_host_ns),
+                     offsetof(H, points),
+                     offsetof(H, datagrams),
+                     offsetof(H, lost_datagrams),
+                     offsetof(H, dropped_frames),
+                     offsetof(H, epoch),
+                     offsetof(H, flags),
+                     offsetof(H, time_source),
+                     offsetof(H, sensor_status),
+                     offsetof(H, section_count),
+                     offsetof(H, time_sync),
+                     offsetof(H, missing_sensors),
+                     offsetof(H, filtered_points),
+                     offsetof(H, deskew_offset_ns),
+                     sizeof(H),
+                     offsetof(Outline, table)}),
+            (Offsets{0, 8, 16, 24, 32, 40, 44, 48, 52, 56, 60, 64, 68, 72, 76, 256, 256}));
   using S = lidard_section;
   EXPECT_EQ((Offsets{offsetof(S, name), offsetof(S, type), offsetof(S, rank), offsetof(S, shape),
                      offsetof(S, offset), offsetof(S, bytes), sizeof(S)}),

@@ -63,6 +63,27 @@ TEST_F(ScriptedSession, LeavesByStoppingAndThenDisconnecting) {
   EXPECT_EQ(session.state(), State::closed);
 }
 
+TEST_F(ScriptedSession, SamplingWaitsForTheStoredPoseIfThatIsWanted) {
+  reach_sampling();
+  session.change({.pose_from_unit = true}, now);
+  sent_at(now);
+  after_ack(Command::heartbeat, {0, 1, 0, 0, 0, 0, 0});
+  after_ack(Command::coordinates);
+  after_ack(Command::set_return_mode);
+  after_ack(Command::read_extrinsics, {1});
+  sent_at(now + 2s);
+  EXPECT_EQ(session.state(), State::configuring);
+
+  const Bytes answer = pack(std::uint8_t{0}, 1.0F, 2.0F, 3.0F, 40, 50, -60);
+  session.received(
+      {FrameType::ack, last[Command::read_extrinsics].sequence, Command::read_extrinsics, answer},
+      now);
+  EXPECT_EQ(session.poll(now).extrinsics,
+            (Extrinsics{
+                .roll_deg = 1, .pitch_deg = 2, .yaw_deg = 3, .x_mm = 40, .y_mm = 50, .z_mm = -60}));
+  EXPECT_EQ(session.state(), State::starting);
+}
+
 TEST_F(ScriptedSession, LeavingADeadUnitTakesHalfASecond) {
   reach_sampling();
   const Nanos start = now;

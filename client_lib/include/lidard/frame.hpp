@@ -42,6 +42,8 @@ class FrameView {
   }
   std::span<const std::uint8_t> tags() const { return section<std::uint8_t>("tag"); }
   std::span<const std::uint8_t> lines() const { return section<std::uint8_t>("line"); }
+  /// Empty unless the stream merges several sensors.
+  std::span<const std::uint8_t> sensors() const { return section<std::uint8_t>("sensor"); }
 
  protected:
   lidard_frame frame_{};

@@ -17,7 +17,8 @@ typedef enum lidard_time_source {
   LIDARD_TIME_UNSYNCED = 0, /* counts from power-on */
   LIDARD_TIME_PTP = 1,      /* the master's timescale */
   LIDARD_TIME_GPS = 2,      /* UTC */
-  LIDARD_TIME_PPS = 3       /* counts pulses from the first one seen */
+  LIDARD_TIME_PPS = 3,      /* counts pulses from the first one seen */
+  LIDARD_TIME_HOST = 4      /* a merged stream: every sensor's time is turned into the host's UTC */
 } lidard_time_source;
 
 /* How far start_host_ns can be trusted. */
@@ -29,8 +30,9 @@ typedef enum lidard_time_sync {
 
 enum lidard_frame_flag {
   LIDARD_FRAME_NEW_EPOCH = 1, /* sensor time does not continue from the previous frame */
-  LIDARD_FRAME_PARTIAL = 2,   /* data began or ended inside this frame's period */
-  LIDARD_FRAME_OPENCL = 4     /* computed on an OpenCL device */
+  LIDARD_FRAME_PARTIAL = 2,   /* data began or ended inside this frame's window */
+  LIDARD_FRAME_OPENCL = 4,    /* computed on an OpenCL device */
+  LIDARD_FRAME_DESKEWED = 8   /* points are as the vehicle was turned at deskew_offset_ns */
 };
 
 typedef struct lidard_frame_header {
@@ -48,8 +50,11 @@ typedef struct lidard_frame_header {
   uint32_t time_source;    /* a lidard_time_source */
   uint32_t sensor_status;  /* the newest datagram's status word */
   uint32_t section_count;
-  uint32_t time_sync;    /* a lidard_time_sync */
-  uint32_t reserved[44]; /* zero */
+  uint32_t time_sync;        /* a lidard_time_sync */
+  uint64_t missing_sensors;  /* bit k: sensor k of a merged stream gave nothing in this period */
+  uint32_t filtered_points;  /* real returns of these datagrams that the stream's filters dropped */
+  uint32_t deskew_offset_ns; /* from start_sensor_ns */
+  uint32_t reserved[40];     /* zero */
 } lidard_frame_header;
 
 typedef enum lidard_type { LIDARD_UINT8 = 1, LIDARD_UINT32 = 2, LIDARD_FLOAT32 = 3 } lidard_type;

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "daemon/assembly/assembler.hpp"
+#include "daemon/livox/gen1_data.hpp"
+
+namespace lidard {
+
+class ImuOutput {
+ public:
+  ImuOutput() = default;
+  ImuOutput(const ImuOutput&) = delete;
+  ImuOutput& operator=(const ImuOutput&) = delete;
+  virtual ~ImuOutput() = default;
+
+  /// `model` is null if unknown.
+  virtual void imu(const lidard_frame_header& header, const gen1::ImuSample& sample,
+                   const gen1::Model* model) = 0;
+};
+
+/// One sensor's way into one point stream.
+class FeedOutput : public ImuOutput {
+ public:
+  virtual AssemblyRules rules() const = 0;
+  /// Whether its periods are cut by the host's clock instead of the sensor's.
+  virtual bool is_on_host_time() const = 0;
+  virtual BatchPool& pool() = 0;
+  virtual Counters& counters() = 0;
+
+  virtual void frame(BatchPool::Handle batch) = 0;
+
+  /// No frame before this one will come.
+  virtual void await(std::int64_t index) = 0;
+
+  /// The next frame so far, for work that can be done before it closes.
+  virtual void progress(Batch& batch, bool about_to_close) = 0;
+
+  /// How long before a frame's last datagram `progress` should say so.
+  virtual Nanos notice() const = 0;
+};
+
+}  // namespace lidard

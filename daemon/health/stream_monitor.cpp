@@ -1,0 +1,28 @@
+#include "daemon/health/stream_monitor.hpp"
+
+namespace lidard {
+
+void StreamMonitor::look(StreamHealth& health, Nanos now) {
+  Counts counts = health.vitals->snapshot();
+  const auto has_grown = [&](Count count) {
+    return counts.at(static_cast<std::size_t>(count)) >
+           previous_.at(static_cast<std::size_t>(count));
+  };
+  if (has_grown(Count::frames)) {
+    lacks_gyro_ = has_grown(Count::not_deskewed);
+  }
+  previous_ = counts;
+  if (lacks_gyro_) {
+    health.problems.push_back({"not deskewed", Severity::warning,
+                               "frames go out without deskewing, because no IMU's samples cover "
+                               "them; check that a sensor has an IMU and that its data arrives"});
+  }
+  const Subject subject{.stream = health.name};
+  problem_log_.update(health.problems, subject, now);
+  for (const Count sensors_own : {Count::lost, Count::stray, Count::surplus}) {
+    counts.at(static_cast<std::size_t>(sensors_own)) = 0;
+  }
+  fault_summary_.update(counts, subject, now);
+}
+
+}  // namespace lidard

@@ -1,0 +1,138 @@
+#include "daemon/pipeline/frame_format.hpp"
+
+#include <fmt/core.h>
+
+#include "shm_protocol/names.hpp"
+
+namespace lidard {
+namespace {
+
+using Name = std::array<char, max_name_length + 1>;
+
+// A row a sensor.
+constexpr SectionKind name_section{"sensor_name", LIDARD_UINT8, sizeof(Name)};
+constexpr SectionKind origin_section{"sensor_origin", LIDARD_FLOAT32, 3};
+constexpr SectionKind rotation_section{"sensor_rotation", LIDARD_FLOAT32, 9};
+// A row a datagram.
+constexpr SectionKind mean_section{"datagram_reflectivity", LIDARD_FLOAT32, 1};
+constexpr SectionKind mean_time_section{"datagram_time_offset_ns", LIDARD_UINT32, 1};
+constexpr SectionKind mean_sensor_section{"datagram_sensor", LIDARD_UINT8, 1};
+
+FrameLimits total_limits(const Recipe& recipe, const Sources& sources) {
+  std::uint64_t datagrams = 0;
+  std::uint64_t returns = 0;
+  for (const Source& source : sources) {
+    datagrams += window_limits(recipe, source).datagrams;
+    returns += window_limits(recipe, source).returns;
+  }
+  if (returns > max_frame_returns) {
+    throw std::invalid_argument(fmt::format(
+        "a window of {:g} ms over {} sensor(s) can hold {} returns, and the limit is {}: shorten "
+        "it, take fewer sensors, or name their models",
+        to_seconds(recipe.window) * 1e3, sources.size(), returns, max_frame_returns));
+  }
+  return {static_cast<std::uint32_t>(datagrams), static_cast<std::uint32_t>(returns)};
+}
+
+/// Gives the section a row for each item.
+template <class Items, class Row>
+void write_rows(lidard_section& section, std::span<std::byte> frame, const Items& items,
+                const Row& row_of) {
+  set_rows(section, static_cast<std::uint32_t>(items.size()));
+  std::byte* out = frame.subspan(section.offset, section.bytes).data();
+  for (const auto& item : items) {
+    const auto row = std::invoke(row_of, item);
+    std::memcpy(out, &row, sizeof(row));
+    out += sizeof(row);
+  }
+}
+
+}  // namespace
+
+FrameFormat::FrameFormat(const Recipe& recipe, const Sources& sources)
+    : recipe_(recipe),
+      limits_(total_limits(recipe, sources)),
+      per_point_(point_sections.begin(), point_sections.end()) {
+  if (sources.size() > 1) {
+    per_point_.push_back(sensor_section);
+  }
+  if (recipe.voxel) {
+    per_point_.push_back(voxel_points_section);
+  }
+  for (const Source& source : sources) {
+    sensors_.push_back({source.name, Mount(source.pose), source.model});
+  }
+}
+
+Outline FrameFormat::plan(FrameLimits room) const {
+  std::vector<SectionPlan> plans;
+  plans.reserve(LIDARD_MAX_SECTIONS);
+  for (const SectionKind& kind : per_point_) {
+    plans.push_back({kind, room.returns});
+  }
+  if (recipe_.scan) {
+    plans.push_back({scan_section, recipe_.scan->bearings});
+  }
+  for (const SectionKind& kind :
+       {name_section, origin_section, rotation_section, imu_position_section}) {
+    plans.push_back({kind, static_cast<std::uint32_t>(sensors_.size())});
+  }
+  if (recipe_.datagram_reflectivity) {
+    for (const SectionKind& kind : {mean_section, mean_time_section, mean_sensor_section}) {
+      plans.push_back({kind, room.datagrams});
+    }
+  }
+  return plan_frame(plans);
+}
+
+void FrameFormat::set_points(Outline& outline, std::uint32_t points) const {
+  outline.header.points = points;
+  for (lidard_section& section : outline.sections().first(per_point_.size())) {
+    set_rows(section, points);
+  }
+}
+
+kernel::Cloud FrameFormat::cloud_in(Outline& outline) const {
+  const auto at = [&](const SectionKind& kind) {
+    return static_cast<std::uint32_t>(outline.find(kind).offset);
+  };
+  const auto& [xyzi, time, tag, line] = point_sections;
+  return {at(xyzi), at(time), at(tag), at(line), sensors_.size() > 1 ? at(sensor_section) : 0};
+}
+
+std::span<const lidard_section> FrameFormat::device_sections(const Outline& outline) const {
+  return {outline.sections().begin(),
+          std::ranges::find(outline.sections(), name_section.name, &lidard_section::name)};
+}
+
+void FrameFormat::describe(const Slice& slice, const Window::Contents& contents, Outline& outline,
+                           std::span<std::byte> frame) {
+  for (const Slice::Piece& piece : slice.pieces) {
+    if (const gen1::Model* model = piece.batch->placement.model) {
+      sensors_[piece.source].model = model;
+    }
+  }
+  write_rows(outline.find(name_section), frame, sensors_, [](const Sensor& sensor) {
+    Name name{};
+    sensor.name.copy(name.data(), max_name_length);
+    return name;
+  });
+  write_rows(outline.find(origin_section), frame, sensors_,
+             [](const Sensor& sensor) { return to_floats(sensor.mount.origin()); });
+  write_rows(outline.find(rotation_section), frame, sensors_, [](const Sensor& sensor) {
+    const auto& [x, y, z] = sensor.mount.axes();
+    return std::array{to_floats({x[0], y[0], z[0]}), to_floats({x[1], y[1], z[1]}),
+                      to_floats({x[2], y[2], z[2]})};
+  });
+  write_rows(outline.find(imu_position_section), frame, sensors_, [](const Sensor& sensor) {
+    return to_floats(sensor.mount.imu_position(sensor.model));
+  });
+  if (recipe_.datagram_reflectivity) {
+    using Mean = Window::DatagramMean;
+    write_rows(outline.find(mean_section), frame, contents.means, &Mean::reflectivity);
+    write_rows(outline.find(mean_time_section), frame, contents.means, &Mean::offset_ns);
+    write_rows(outline.find(mean_sensor_section), frame, contents.means, &Mean::source);
+  }
+}
+
+}  // namespace lidard

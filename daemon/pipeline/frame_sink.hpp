@@ -1,0 +1,67 @@
+// Where a stream's frames go.
+#pragma once
+
+#include <functional>
+#include <lidard/frame.hpp>
+
+#include "kernels/pages.hpp"
+#include "shm_protocol/ring_writer.hpp"
+
+namespace lidard {
+
+class FrameSink {
+ public:
+  FrameSink() = default;
+  FrameSink(const FrameSink&) = delete;
+  FrameSink& operator=(const FrameSink&) = delete;
+  virtual ~FrameSink() = default;
+
+  /// The memory of the next frame; the same until `publish`.
+  virtual std::span<std::byte> begin() = 0;
+  virtual void publish(Outline& outline) = 0;
+
+  /// All that `begin` may give.
+  virtual std::vector<std::span<std::byte>> memories() const = 0;
+};
+
+class RingSink final : public FrameSink {
+ public:
+  explicit RingSink(const RingSpec& spec) : ring_(spec) {}
+
+  std::span<std::byte> begin() override { return ring_.begin(); }
+  void publish(Outline& outline) override { ring_.publish(outline); }
+
+  std::vector<std::span<std::byte>> memories() const override {
+    std::vector<std::span<std::byte>> slots(ring_.slot_count());
+    for (std::size_t i = 0; i < slots.size(); ++i) {
+      slots[i] = ring_.slot(i);
+    }
+    return slots;
+  }
+
+  /// For any thread.
+  bool has_its_name() const { return ring_.has_its_name(); }
+
+ private:
+  RingWriter ring_;
+};
+
+/// Lends each frame to a function.
+class CallingSink final : public FrameSink {
+ public:
+  using Take = std::function<void(const FrameView&)>;
+
+  CallingSink(std::size_t frame_bytes, Take take) : memory_(frame_bytes), take_(std::move(take)) {}
+
+  std::span<std::byte> begin() override { return memory_.bytes(); }
+  void publish(Outline& outline) override {
+    take_(FrameView({&outline.header, outline.table.data(), memory_.at<unsigned char>(0)}));
+  }
+  std::vector<std::span<std::byte>> memories() const override { return {memory_.bytes()}; }
+
+ private:
+  Pages memory_;
+  Take take_;
+};
+
+}  // namespace lidard

@@ -1,0 +1,81 @@
+// What a point stream is made of, and how.
+#pragma once
+
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "daemon/assembly/batch.hpp"
+#include "daemon/pipeline/pose.hpp"
+
+namespace lidard {
+
+/// Both are inclusive.
+struct Bounds {
+  double low = -std::numeric_limits<double>::infinity();
+  double high = std::numeric_limits<double>::infinity();
+
+  bool operator==(const Bounds&) const = default;
+};
+
+using Box = std::array<Bounds, 3>;
+
+struct Filters {
+  // As the sensor sees a point. An azimuth with `low` above `high` goes through the back.
+  Bounds range_m, azimuth_deg, elevation_deg, reflectivity;
+  std::vector<int> returns;  ///< To keep, counted from 1 in each firing. Empty keeps all.
+  std::vector<std::string> dropped_noise;
+  // In the vehicle's frame.
+  std::vector<Box> keep_boxes, drop_boxes;
+
+  bool operator==(const Filters&) const = default;
+};
+
+struct VoxelGrid {
+  double leaf_m;
+  std::uint32_t min_points = 1;
+
+  bool operator==(const VoxelGrid&) const = default;
+};
+
+struct PlanarScan {
+  Bounds height_m;
+  std::uint32_t bearings = 1440;
+
+  bool operator==(const PlanarScan&) const = default;
+};
+
+struct Recipe {
+  Nanos period = 100ms;
+  Nanos window = period;
+  Filters filters;
+  bool deskew = false;
+  std::optional<PlanarScan> scan;
+  std::optional<VoxelGrid> voxel;
+  bool datagram_reflectivity = false;
+
+  bool operator==(const Recipe&) const = default;
+
+  /// That a window reaches into.
+  std::uint32_t periods() const {
+    return static_cast<std::uint32_t>((window + period - 1ns) / period);
+  }
+};
+
+/// One of a stream's sensors.
+struct Source {
+  std::string name;
+  Pose pose;
+  const gen1::Model* model = nullptr;  ///< Null makes room for any.
+
+  bool operator==(const Source&) const = default;
+
+  FrameLimits limits(Nanos period) const {
+    return FrameLimits::for_rates(gen1::max_datagrams_per_s, gen1::max_returns_per_s(model),
+                                  period);
+  }
+};
+
+using Sources = std::vector<Source>;
+
+}  // namespace lidard

@@ -1,0 +1,181 @@
+#include "daemon/pipeline/stream.hpp"
+
+namespace lidard {
+namespace {
+
+std::int64_t max_frames_waiting(Nanos period) { return std::max<std::int64_t>(400ms / period, 4); }
+
+}  // namespace
+
+class Stream::Input final : public FeedOutput {
+ public:
+  Input(Stream& stream, std::uint32_t source)
+      : stream_(stream),
+        source_(source),
+        mount_(stream.plan_.sources[source].pose),
+        pool_(stream.plan_.sources[source].limits(stream.plan_.recipe.period)) {
+    if (stream.plan_.recipe.deskew) {
+      gyro_.emplace();
+    }
+  }
+
+  AssemblyRules rules() const override {
+    return {stream_.plan_.recipe.period, stream_.plan_.grace};
+  }
+  bool is_on_host_time() const override { return stream_.plan_.sources.size() > 1; }
+  BatchPool& pool() override { return pool_; }
+  Counters& counters() override { return *stream_.vitals_; }
+  void frame(BatchPool::Handle batch) override { stream_.merger_.add(source_, std::move(batch)); }
+  void await(std::int64_t index) override { stream_.merger_.await(source_, index); }
+  void progress(Batch& batch, bool about_to_close) override {
+    stream_.progress(batch, about_to_close);
+  }
+  Nanos notice() const override { return stream_.compute_.began_on_host() ? 300us : 700us; }
+
+  void imu(const lidard_frame_header& header, const gen1::ImuSample& sample,
+           const gen1::Model* /*model*/) override {
+    if (gyro_) {
+      gyro_->add(header.epoch,
+                 {Nanos(header.start_sensor_ns), mount_.turn(to_doubles(sample.gyro_rad_s))});
+    }
+  }
+
+  const std::optional<GyroTrack>& gyro() const { return gyro_; }
+
+ private:
+  Stream& stream_;
+  std::uint32_t source_;
+  Mount mount_;
+  BatchPool pool_;
+  std::optional<GyroTrack> gyro_;
+};
+
+/// Runs `work(pipeline)`, and again on the host if the device fails. A window then starts anew.
+template <class Work>
+void Stream::on_device(const Work& work) {
+  const auto attempt = [&] {
+    Device& device = own_host_ ? *own_host_ : compute_.device();
+    if (pipeline_device_ != &device) {
+      pipeline_ = std::make_unique<Pipeline>(device, plan_.recipe, plan_.sources);
+      pipeline_device_ = &device;
+    }
+    work(*pipeline_);
+  };
+  try {
+    attempt();
+  } catch (const std::runtime_error& error) {
+    compute_.give_up_on_device(error);
+    attempt();
+  }
+}
+
+Stream::Stream(const StreamPlan& plan, Compute& compute, std::shared_ptr<FrameSink> sink,
+               std::shared_ptr<StreamVitals> vitals)
+    : plan_(plan),
+      compute_(compute),
+      sink_(std::move(sink)),
+      vitals_(std::move(vitals)),
+      merger_(plan.sources.size(), plan.recipe.period, plan.hold, *vitals_,
+              [this](Slice slice) { submit(std::move(slice)); }) {
+  if (compute.began_on_host() && Pipeline::only_collates(plan.recipe, plan.sources.size())) {
+    own_host_ = make_host_device();
+  }
+  for (std::uint32_t source = 0; source < plan.sources.size(); ++source) {
+    inputs_.push_back(std::make_unique<Input>(*this, source));
+  }
+}
+
+Stream::~Stream() = default;
+
+std::shared_ptr<FeedOutput> Stream::input(std::size_t source) {
+  return {shared_from_this(), inputs_.at(source).get()};
+}
+
+void Stream::prepare_device() {
+  if (compute_.began_on_host() || !compute_.has_thread()) {
+    return;
+  }
+  std::vector<std::span<std::byte>> memories = sink_->memories();
+  for (const auto& input : inputs_) {
+    for (const Batch& batch : input->pool().batches()) {
+      memories.push_back(batch.memory());
+    }
+  }
+  compute_.submit(std::packaged_task<void()>([this, self = shared_from_this(), memories] {
+    on_device([&](Pipeline& pipeline) {
+      for (const std::span<std::byte> memory : memories) {
+        pipeline.prepare(memory);
+      }
+    });
+  }));
+}
+
+void Stream::progress(Batch& batch, bool about_to_close) {
+  if (own_host_) {
+    if (batch.settled > 0) {
+      on_device([&](Pipeline& pipeline) { pipeline.start(batch, sink_->begin()); });
+    }
+  } else if (about_to_close && !compute_.began_on_host() && compute_.has_thread() &&
+             waiting_ == 0 && !std::exchange(warmed_, true)) {
+    compute_.submit(std::packaged_task<void()>([this, self = shared_from_this()] {
+      on_device([](Pipeline& pipeline) { pipeline.warm_up(); });
+    }));
+  }
+}
+
+void Stream::submit(Slice slice) {
+  std::vector<GyroSamples> gyros;
+  std::ranges::stable_sort(slice.pieces, {}, &Slice::Piece::source);
+  for (const Slice::Piece& piece : slice.pieces) {
+    if (const auto& track = inputs_[piece.source]->gyro()) {
+      gyros.push_back(track->for_window(*piece.batch, plan_.recipe.window));
+    }
+  }
+  if (own_host_ || !compute_.has_thread()) {
+    publish(slice, gyros);
+    return;
+  }
+  warmed_ = false;
+  const auto is_full = [&] { return waiting_ == max_frames_waiting(plan_.recipe.period); };
+  if (plan_.wait_for_device && is_full()) {
+    compute_.drain();
+  }
+  lidard_frame_header& header = slice.header;
+  header.lost_datagrams += dropped_.lost_datagrams;
+  header.flags |= dropped_.flags & LIDARD_FRAME_NEW_EPOCH;
+  header.dropped_frames = dropped_.dropped_frames;
+  if (is_full()) {
+    dropped_ = header;
+    ++dropped_.dropped_frames;
+    vitals_->add(Count::dropped_frames);
+    return;
+  }
+  dropped_ = {};
+  ++waiting_;
+  compute_.submit(
+      std::packaged_task<void()>([this, self = shared_from_this(), held = std::move(slice),
+                                  rates = std::move(gyros)]() mutable {
+        publish(held, rates);
+        held.pieces.clear();
+        --waiting_;
+      }));
+}
+
+void Stream::publish(const Slice& slice, std::span<const GyroSamples> gyros) {
+  Outline outline;
+  on_device([&](Pipeline& pipeline) { outline = pipeline.finish(slice, gyros, sink_->begin()); });
+  sink_->publish(outline);
+  const lidard_frame_header& header = outline.header;
+  vitals_->add(Count::frames);
+  vitals_->add(Count::points, header.points);
+  vitals_->add(Count::returns, pipeline_->intake().returns);
+  vitals_->add(Count::filtered, pipeline_->intake().filtered);
+  if (plan_.recipe.deskew && (header.flags & LIDARD_FRAME_DESKEWED) == 0) {
+    vitals_->add(Count::not_deskewed);
+  }
+  vitals_->missing_sensors = header.missing_sensors;
+  vitals_->point_latencies.add(utc_now() - Nanos(header.received_host_ns));
+  vitals_->stage_times.set(pipeline_->stage_times());
+}
+
+}  // namespace lidard

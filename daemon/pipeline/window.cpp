@@ -1,0 +1,177 @@
+#include "daemon/pipeline/window.hpp"
+
+#include <numeric>
+
+namespace lidard {
+namespace {
+
+// Offsets must fit 32 bits. Only a sensor's wrong host time can stretch a window this far.
+constexpr Nanos max_span = 4250ms;
+
+Nanos last_firing_of(const kernel::Slot& slot) {
+  return Nanos(((slot.records - 1U) / slot.returns * slot.firing_q8 + 128U) >> 8U);
+}
+
+Window::Part make_part(const Batch& batch, std::size_t first, std::size_t end,
+                       std::int64_t last_frame) {
+  const auto slots = batch.slots().subspan(first, end - first);
+  const Nanos stamp = batch.stamp_of(slots.front());
+  return {.first_slot = static_cast<std::uint32_t>(first),
+          .end_slot = static_cast<std::uint32_t>(end),
+          .returns = std::transform_reduce(slots.begin(), slots.end(), 0U, std::plus(),
+                                           std::mem_fn(&kernel::Slot::records)),
+          .last_frame = last_frame,
+          .stamp = stamp,
+          .last_firing = batch.stamp_of(slots.back()) + last_firing_of(slots.back()),
+          .start_host = stamp + Nanos(batch.header.start_host_ns - batch.header.start_sensor_ns),
+          .epoch = batch.header.epoch,
+          .is_partial = (batch.header.flags & LIDARD_FRAME_PARTIAL) != 0,
+          .placement = batch.placement};
+}
+
+std::uint32_t offset_ns(Nanos offset) { return static_cast<std::uint32_t>(offset.count()); }
+
+}  // namespace
+
+FrameLimits window_limits(const Recipe& recipe, const Source& source) {
+  const FrameLimits each = source.limits(recipe.period);
+  return {each.datagrams * recipe.periods(), each.returns * recipe.periods()};
+}
+
+std::uint32_t Window::Track::points() const {
+  return std::transform_reduce(parts.begin(), parts.end(), 0U, std::plus(),
+                               std::mem_fn(&Part::points));
+}
+
+std::uint32_t Window::Track::datagrams() const {
+  return std::transform_reduce(parts.begin(), parts.end(), 0U, std::plus(),
+                               [](const Part& part) { return part.end_slot - part.first_slot; });
+}
+
+Window::Window(const Recipe& recipe, const Sources& sources) : recipe_(recipe) {
+  for (const Source& source : sources) {
+    tracks_.push_back({window_limits(recipe, source)});
+  }
+}
+
+void Window::slide(const Slice& slice) {
+  const bool is_new = (slice.header.flags & LIDARD_FRAME_NEW_EPOCH) != 0;
+  for (Track& track : tracks_) {
+    while (!track.parts.empty() && (is_new || track.parts.front().last_frame < slice.index)) {
+      track.parts.pop_front();
+    }
+  }
+  if (std::exchange(index_, slice.index) != slice.index - 1 || is_new) {
+    unbroken_since_ = slice.index;
+  }
+}
+
+std::vector<Window::Part> Window::split(const Batch& batch) const {
+  const auto slots = batch.slots();
+  const std::int64_t last_frame = batch.placement.index + recipe_.window / recipe_.period - 1;
+  const Nanos rest = recipe_.window % recipe_.period;
+  const std::size_t cut =
+      std::ranges::partition_point(slots,
+                                   [&](const kernel::Slot& slot) {
+                                     return rest == 0ns ||
+                                            batch.stamp_of(slot) < batch.placement.end - rest;
+                                   }) -
+      slots.begin();
+  std::vector<Part> parts;
+  if (cut > 0) {
+    parts.push_back(make_part(batch, 0, cut, last_frame));
+  }
+  if (cut < slots.size()) {
+    parts.push_back(make_part(batch, cut, slots.size(), last_frame + 1));
+  }
+  return parts;
+}
+
+Window::Part& Window::add(std::uint32_t source, Part part) {
+  Track& track = tracks_[source];
+  // Only a sensor whose clock keeps stepping can send more than a window's worth.
+  while (track.points() + part.returns > track.capacity.returns ||
+         track.datagrams() + (part.end_slot - part.first_slot) > track.capacity.datagrams) {
+    track.parts.pop_front();
+    part.is_partial = true;
+  }
+  if (!track.parts.empty()) {
+    const Part& last = track.parts.back();
+    part.first_point = (last.first_point + last.points) % track.capacity.returns;
+  }
+  return track.parts.emplace_back(std::move(part));
+}
+
+template <class Visit>
+void Window::for_each_run(const Visit& visit) const {
+  for (std::uint32_t source = 0; source < tracks_.size(); ++source) {
+    const std::deque<Part>& parts = tracks_[source].parts;
+    for (auto first = parts.begin(); first != parts.end();) {
+      const auto end = std::find_if(first, parts.end(),
+                                    [&](const Part& part) { return part.epoch != first->epoch; });
+      // The newest estimate of the clock is the best, and one for the whole run keeps its order.
+      visit(source, std::ranges::subrange(first, end), end[-1].placement.clock);
+      first = end;
+    }
+  }
+}
+
+Window::Contents Window::contents(const Slice& slice) const {
+  Contents contents{slice.header};
+  lidard_frame_header& header = contents.header;
+  Nanos end = Nanos::min();
+  for_each_run([&](std::uint32_t, auto parts, const ClockMap& clock) {
+    end = std::max(end, clock(parts.back().last_firing));
+  });
+  const auto in_span = [&](auto parts, const ClockMap& clock) {
+    return std::ranges::subrange(
+        std::ranges::find_if(parts,
+                             [&](const Part& part) { return end - clock(part.stamp) < max_span; }),
+        parts.end());
+  };
+  Nanos start = never;
+  for_each_run([&](std::uint32_t, auto all, const ClockMap& clock) {
+    if (const auto parts = in_span(all, clock);
+        !parts.empty() && clock(parts.front().stamp) < start) {
+      const Part& first = parts.front();
+      start = clock(first.stamp);
+      header.start_host_ns =
+          (tracks_.size() == 1 ? first.start_host : start + first.placement.arrival.replayed_after)
+              .count();
+    }
+  });
+  header.start_sensor_ns = start.count();
+  contents.end_offset_ns = offset_ns(end - start);
+
+  header.datagrams = 0;
+  bool is_partial = slice.index - unbroken_since_ + 1 < recipe_.periods();
+  for_each_run([&](std::uint32_t source, auto all, const ClockMap& clock) {
+    const auto parts = in_span(all, clock);
+    std::uint32_t points = 0;
+    for (const Part& part : parts) {
+      points += part.points;
+      header.datagrams += part.end_slot - part.first_slot;
+      header.filtered_points += part.filtered;
+      is_partial = is_partial || part.is_partial;
+      for (const auto& [stamp, mean] : part.reflectivities) {
+        contents.means.push_back(
+            {offset_ns(clock(stamp) - start), mean, static_cast<std::uint8_t>(source)});
+      }
+    }
+    header.points += points;
+    if (points > 0) {
+      contents.runs.push_back({.capacity = capacity(source),
+                               .first = parts.front().first_point,
+                               .count = points,
+                               .stamp_ns = offset_ns(parts.front().stamp),
+                               .offset_ns = offset_ns(clock(parts.front().stamp) - start),
+                               .drift = static_cast<float>(clock.drift),
+                               .sensor = source});
+    }
+  });
+  std::ranges::stable_sort(contents.means, {}, &DatagramMean::offset_ns);
+  header.flags = (header.flags & LIDARD_FRAME_NEW_EPOCH) | (is_partial ? LIDARD_FRAME_PARTIAL : 0);
+  return contents;
+}
+
+}  // namespace lidard

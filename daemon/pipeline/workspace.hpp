@@ -1,0 +1,80 @@
+#pragma once
+
+#include <map>
+
+#include "kernels/device.hpp"
+#include "shm_protocol/layout.hpp"
+
+namespace lidard {
+
+/// A cloud in a buffer.
+struct Points {
+  Buffer& buffer;
+  kernel::Cloud at;
+  std::uint32_t count;
+};
+
+/// A pipeline's memory on its device: one buffer for all that its stages keep there, and the host's
+/// memory that it has shared.
+class Workspace {
+ public:
+  explicit Workspace(Device& device) : device_(device) {}
+
+  Device& device() const { return device_; }
+
+  /// Where the array will lie in `work`; never 0. All calls precede the first to `work`.
+  template <class Element>
+  std::uint32_t reserve(std::size_t count) {
+    const std::size_t at = std::exchange(end_, end_ + round_up(count * sizeof(Element), 64));
+    if (end_ > UINT32_MAX) {
+      throw std::logic_error("the stream's limits let its workspace pass 4 GiB");
+    }
+    return static_cast<std::uint32_t>(at);
+  }
+
+  kernel::Cloud reserve_cloud(std::size_t points, bool with_sensor) {
+    return {reserve<kernel::float4>(points), reserve<kernel::uint>(points),
+            reserve<kernel::uchar>(points), reserve<kernel::uchar>(points),
+            with_sensor ? reserve<kernel::uchar>(points) : 0};
+  }
+
+  Buffer& work() {
+    if (!work_) {
+      work_ = device_.allocate(end_);
+    }
+    return *work_;
+  }
+
+  /// The memory must outlive this.
+  Buffer& shared(std::span<std::byte> memory) {
+    std::unique_ptr<Buffer>& buffer = shared_[memory.data()];
+    if (!buffer) {
+      buffer = device_.share(memory);
+    }
+    return *buffer;
+  }
+
+  /// Waits for the compaction that writes it.
+  kernel::Tally read_tally(Buffer& buffer, std::uint32_t at) {
+    kernel::Tally tally{};
+    device_.read(buffer, at, std::as_writable_bytes(std::span(&tally, 1)));
+    device_.wait();
+    return tally;
+  }
+
+ private:
+  Device& device_;
+  std::size_t end_ = 64;
+  std::unique_ptr<Buffer> work_;
+  std::map<const std::byte*, std::unique_ptr<Buffer>> shared_;
+};
+
+/// Later steps index by a count that the device gives, so a faulty one must not get through.
+inline std::uint32_t checked_count(std::uint32_t count, std::uint32_t most) {
+  if (count > most) {
+    throw std::runtime_error("the device gave more items than there can be");
+  }
+  return count;
+}
+
+}  // namespace lidard

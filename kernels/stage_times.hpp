@@ -1,0 +1,28 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+
+#include "shm_protocol/clock.hpp"
+
+namespace lidard {
+
+/// The host compacts and collates in one loop, which counts as collate.
+enum class Stage { upload, compact, collate, gather, scan, voxel, download };
+
+inline constexpr auto stage_names = std::to_array<std::string_view>(
+    {"upload", "compact", "collate", "gather", "scan", "voxel", "download"});
+
+/// By the device's own clock.
+struct StageTimes {
+  std::array<Nanos, stage_names.size()> each{};
+
+  Nanos& operator[](Stage stage) { return each.at(static_cast<std::size_t>(stage)); }
+  bool operator==(const StageTimes&) const = default;
+};
+
+/// Leaves out the stages that took no time.
+std::string to_string(const StageTimes& times);
+
+}  // namespace lidard
