@@ -1,5 +1,7 @@
 #include "kernels/host_device.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 
 #include "kernels/pages.hpp"
@@ -31,7 +33,10 @@ std::unique_ptr<Buffer> HostDevice::share(std::span<std::byte> memory) {
 }
 
 std::unique_ptr<Buffer> HostDevice::allocate(std::size_t bytes) {
-  return std::make_unique<OwnedBuffer>(Pages(bytes));
+  Pages pages(bytes);
+  // Hash tables and grids are read all over, and with small pages most of that time is TLB misses.
+  ::madvise(pages.bytes().data(), pages.bytes().size(), MADV_HUGEPAGE);
+  return std::make_unique<OwnedBuffer>(std::move(pages));
 }
 
 void HostDevice::write(Buffer& buffer, std::size_t offset, std::span<const std::byte> from) {

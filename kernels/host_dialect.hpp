@@ -14,6 +14,7 @@
 #define FUNCTION [[gnu::always_inline]] inline
 #define STRUCT(name) struct name
 #define M_PI_F std::numbers::pi_v<float>
+#define PREFETCH(place) __builtin_prefetch(place)
 #define LANE(vector, index) (vector)[index]
 #define AS(type, value) static_cast<type>(value)
 // NOLINTNEXTLINE(bugprone-macro-parentheses): a type cannot be put in parentheses
@@ -54,11 +55,14 @@ FUNCTION bool all(int4 lanes) {
   return (halves[0] & halves[1]) == UINT64_MAX;
 }
 
-/// Baseline x86-64 has no instruction for this. From 2^23 on, every float is whole.
+/// Baseline x86-64 has no instruction for this. Adding 2^23 rounds a smaller magnitude to a whole
+/// number, and larger ones are whole already.
 FUNCTION float4 floor(float4 value) {
-  const int4 is_small = max(value, -value) < 0x1p23F;
-  const float4 cut = convert_float4(convert_int4(is_small ? value : 0));
-  return is_small ? cut + convert_float4(cut > value) : value;
+  const int4 sign = std::bit_cast<int4>(value) & INT32_MIN;
+  const int4 is_small = std::bit_cast<float4>(std::bit_cast<int4>(value) ^ sign) < 0x1p23F;
+  const auto rounder = std::bit_cast<float4>((is_small & std::bit_cast<int>(0x1p23F)) | sign);
+  const float4 nearest = (value + rounder) - rounder;
+  return nearest + convert_float4(nearest > value);
 }
 
 // One item runs at a time, so these need not be atomic. Each returns the old value.

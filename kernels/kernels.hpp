@@ -11,7 +11,9 @@ extern const Map<ReflectivityJob> mean_reflectivity;
 extern const Map<GatherJob> unroll;
 extern const Map<GatherJob> merge;
 extern const Map<ScanJob> scan;
-extern const Map<VoxelJob> voxel_join;
+extern const Map<VoxelJob> voxel_hash;
+extern const Map<VoxelJob> voxel_claim;
+extern const Map<VoxelJob> voxel_add;
 extern const Compaction<VoxelJob> voxel;
 
 /// The rows of a compaction over a plain array.

@@ -49,6 +49,7 @@ struct UnitPlan {
   Optics optics;
   ClockPlan clock;
   LinkFaults faults;
+  Nanos head_start{};  ///< Keeps its unsynced clock and its IMU out of step with other units'.
   std::uint64_t seed = 1;
 };
 

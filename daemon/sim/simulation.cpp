@@ -42,6 +42,7 @@ std::vector<UnitPlan> multiply(const UnitPlan& first, int count) {
     UnitPlan& plan = plans.emplace_back(first);
     plan.address.octets[3] += static_cast<std::uint8_t>(i);
     plan.seed += i;
+    plan.head_start += i * 38'090us;
     if (count > 1) {
       plan.serial.replace(12, 2, fmt::format("{:02}", i / heads + 1));
     }

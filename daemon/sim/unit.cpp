@@ -81,7 +81,7 @@ void Unit::set_sampling(bool on, Nanos now) {
   if (on != is_sampling()) {
     first_firing_ = now;
     next_points_ = on ? now + scanner_.duration(data_type()) : never;
-    next_imu_ = on ? now + imu_period : never;
+    next_imu_ = on ? now + imu_period - (now + plan_.head_start) % imu_period : never;
   }
 }
 
@@ -94,8 +94,9 @@ std::uint8_t Unit::data_type() const {
 
 DataHeader Unit::header_at(Nanos time) const {
   const ClockPlan& clock = plan_.clock;
-  Nanos stamp = clock.type == gen1::stamp_unsynced ? uptime_at_start + time - powered_at_
-                                                   : clock.utc_at_start + clock.offset + time;
+  Nanos stamp = clock.type == gen1::stamp_unsynced
+                    ? uptime_at_start + plan_.head_start + time - powered_at_
+                    : clock.utc_at_start + clock.offset + time;
   stamp += from_seconds(to_seconds(time - powered_at_) * clock.drift_ppm * 1e-6);
   for (const Event& step : clock.steps) {
     stamp += time >= step.at ? step.length : 0ns;

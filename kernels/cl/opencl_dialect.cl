@@ -9,6 +9,7 @@
 #define STRUCT(name)        \
   typedef struct name name; \
   struct name
+#define PREFETCH(place)
 #define LANE(vector, index) (vector).s##index
 #define AS(type, value) ((type)(value))
 #define ARRAY_AT(type, base, offset) ((__global type*)((base) + (offset)))

@@ -1,17 +1,23 @@
 // A voxel grid, by hashing, so that its cost does not depend on the grid's extent.
 //
-// The first point to claim a cell's table entry owns the voxel, and the others join it. Which one
-// that is varies on a GPU, and nothing in the result depends on it. A compaction then emits each
-// voxel in the place of its earliest point.
+// The first point to claim a cell's table entry owns the voxel, and all its points add to the
+// owner's sum. Which one that is varies on a GPU, and nothing in the result depends on it. A
+// compaction then emits each voxel in the place of its earliest point. The three maps are apart so
+// that each can ask for memory ahead of its use.
 
+#define LOOKAHEAD 24U
 #define NO_POINT 0xFFFFFFFFU
 #define INDEX_BITS 0x00FFFFFFU
 #define STEPS_PER_LEAF 16777216.0F
 
+FUNCTION float4 point_at(const VoxelJob* job, Memory memory, uint index) {
+  return ARRAY_AT(const float4, memory.in, job->from.xyzi_at)[index];
+}
+
 /// In leaves. Multiplying by the inverse is PCL's arithmetic, and decides points on a cell's face.
 FUNCTION float4 scaled_point(const VoxelJob* job, Memory memory, uint index) {
-  const float4 point = ARRAY_AT(const float4, memory.in, job->from.xyzi_at)[index];
-  return point * make_float4(job->per_leaf, job->per_leaf, job->per_leaf, 0.0F);
+  return point_at(job, memory, index) *
+         make_float4(job->per_leaf, job->per_leaf, job->per_leaf, 0.0F);
 }
 
 /// Floats, which cannot overflow. Adding 0 turns -0 into 0, so that equal cells have equal bits.
@@ -25,32 +31,51 @@ FUNCTION uint hash_of(float4 cell) {
   return hash ^ (hash >> 15U);
 }
 
-/// The index of the point that owns the cell: this one, if no other does yet.
-FUNCTION uint claim_cell(const VoxelJob* job, Memory memory, float4 cell, uint index) {
+FUNCTION GLOBAL uint* note_at(const VoxelJob* job, Memory memory, uint index) {
+  return ARRAY_AT(uint, memory.in, job->notes_at) + index;
+}
+
+/// Another item may be changing it, so it serves only as a hint.
+FUNCTION uint note_ahead(const VoxelJob* job, Memory memory, uint index) {
+  return *note_at(job, memory, min(index + LOOKAHEAD, job->points - 1U));
+}
+
+FUNCTION GLOBAL VoxelSum* sum_at(const VoxelJob* job, Memory memory, uint owner) {
+  return ARRAY_AT(VoxelSum, memory.in, job->sums_at) + owner;
+}
+
+/// Notes the hash of each point's cell.
+FUNCTION void voxel_hash_item(const VoxelJob* job, Memory memory, uint index) {
+  *note_at(job, memory, index) = hash_of(cell_of(scaled_point(job, memory, index)));
+}
+
+MAP(voxel_hash, VoxelJob)
+
+/// Replaces that note by the cell's owner.
+FUNCTION void voxel_claim_item(const VoxelJob* job, Memory memory, uint index) {
   GLOBAL uint* table = ARRAY_AT(uint, memory.in, job->table_at);
-  const uint hash = hash_of(cell);
+  PREFETCH(table + (note_ahead(job, memory, index) & job->table_mask));
+  GLOBAL uint* note = note_at(job, memory, index);
   // With some of the hash in each entry, most other cells are passed over unread.
-  const uint mark = hash & ~INDEX_BITS;
-  for (uint probe = hash;; ++probe) {
+  const uint mark = *note & ~INDEX_BITS;
+  for (uint probe = *note;; ++probe) {
     const uint entry = atomic_cmpxchg(table + (probe & job->table_mask), NO_POINT, mark | index);
     if (entry == NO_POINT) {
-      return index;
+      const VoxelSum nothing = {{0, 0, 0}, 0, 0, 0, 0, NO_POINT};
+      *sum_at(job, memory, index) = nothing;
+      *note = index;
+      return;
     }
     if ((entry & ~INDEX_BITS) == mark &&
-        all(cell_of(scaled_point(job, memory, entry & INDEX_BITS)) == cell)) {
-      return entry & INDEX_BITS;
+        all(cell_of(scaled_point(job, memory, entry & INDEX_BITS)) ==
+            cell_of(scaled_point(job, memory, index)))) {
+      *note = entry & INDEX_BITS;
+      return;
     }
   }
 }
 
-FUNCTION int4 steps_into_cell(float4 scaled) {
-  return convert_int4(min((scaled - cell_of(scaled)) * STEPS_PER_LEAF + 0.5F,
-                          make_float4(1.0F, 1.0F, 1.0F, 1.0F) * (STEPS_PER_LEAF - 1.0F)));
-}
-
-FUNCTION float intensity_at(const VoxelJob* job, Memory memory, uint index) {
-  return LANE(ARRAY_AT(const float4, memory.in, job->from.xyzi_at)[index], 3);
-}
+MAP(voxel_claim, VoxelJob)
 
 FUNCTION void add_wide(GLOBAL uint* low, GLOBAL uint* high, uint unit, int steps) {
   if (atomic_add(low, AS(uint, steps)) > ~AS(uint, steps)) {
@@ -58,30 +83,21 @@ FUNCTION void add_wide(GLOBAL uint* low, GLOBAL uint* high, uint unit, int steps
   }
 }
 
-FUNCTION GLOBAL VoxelSum* sum_at(const VoxelJob* job, Memory memory, uint owner) {
-  return ARRAY_AT(VoxelSum, memory.in, job->sums_at) + owner;
-}
-
-/// An item is a point. It notes its owner only if it can still be its voxel's earliest.
-FUNCTION void voxel_join_item(const VoxelJob* job, Memory memory, uint index) {
+FUNCTION void voxel_add_item(const VoxelJob* job, Memory memory, uint index) {
+  PREFETCH(sum_at(job, memory, note_ahead(job, memory, index)));
+  GLOBAL VoxelSum* sum = sum_at(job, memory, *note_at(job, memory, index));
   const float4 scaled = scaled_point(job, memory, index);
-  const uint owner = claim_cell(job, memory, cell_of(scaled), index);
-  ARRAY_AT(uint, memory.in, job->owners_at)[index] = index <= owner ? owner : NO_POINT;
-  if (owner != index) {
-    GLOBAL VoxelSum* sum = sum_at(job, memory, owner);
-    const int4 steps = steps_into_cell(scaled);
-    add_wide(&sum->low[0], &sum->high_xy, 1U, LANE(steps, 0));
-    add_wide(&sum->low[1], &sum->high_xy, 1U << 16U, LANE(steps, 1));
-    add_wide(&sum->low[2], &sum->high_z, 1U, LANE(steps, 2));
-    atomic_add(&sum->intensity, AS(uint, intensity_at(job, memory, index)));
-    atomic_add(&sum->joined, 1U);
-    if (index < owner) {
-      atomic_max(&sum->lead, owner - index);
-    }
-  }
+  const int4 steps = convert_int4((scaled - cell_of(scaled)) * STEPS_PER_LEAF);
+  const float intensity = LANE(point_at(job, memory, index), 3);
+  add_wide(&sum->low[0], &sum->high_xy, 1U, LANE(steps, 0));
+  add_wide(&sum->low[1], &sum->high_xy, 1U << 16U, LANE(steps, 1));
+  add_wide(&sum->low[2], &sum->high_z, 1U, LANE(steps, 2));
+  atomic_add(&sum->intensity, AS(uint, AS(int, intensity)));
+  atomic_add(&sum->count, 1U);
+  atomic_min(&sum->earliest, index);
 }
 
-MAP(voxel_join, VoxelJob)
+MAP(voxel_add, VoxelJob)
 
 FUNCTION Span voxel_row(const VoxelJob* job, Memory memory, uint row) {
   return span_of(row, job->points);
@@ -93,41 +109,35 @@ FUNCTION bool voxel_is_usual(Span span) { return true; }
 
 FUNCTION uint voxel_judge(const VoxelJob* job, Memory memory, Span span, uint column) {
   const uint index = span.first + column;
-  const uint owner = ARRAY_AT(const uint, memory.in, job->owners_at)[index];
-  // Without a branch, a point that has no owner noted reads some sum to no effect.
-  GLOBAL const VoxelSum* sum = sum_at(job, memory, owner == NO_POINT ? span.first : owner);
-  const uint is_earliest = owner - sum->lead == index && owner != NO_POINT ? 1U : 0U;
-  return is_earliest & (sum->joined + 1U >= job->min_points ? 1U : 0U);
+  // A point after its owner is not the earliest, and is spared the reading of a distant sum.
+  const uint owner = *note_at(job, memory, index);
+  GLOBAL const VoxelSum* sum =
+      sum_at(job, memory, owner >= index ? owner : *note_at(job, memory, 0));
+  return (sum->earliest == index ? 1U : 0U) & (sum->count >= job->min_points ? 1U : 0U);
 }
 
-FUNCTION float wide_sum(uint low, uint high, int steps) {
-  const uint sum = low + AS(uint, steps);
-  return AS(float, high + (sum < low ? 1U : 0U)) * 4294967296.0F + AS(float, sum);
-}
-
-FUNCTION float4 voxel_mean(const VoxelJob* job, Memory memory, uint owner, VoxelSum sum) {
-  const float4 scaled = scaled_point(job, memory, owner);
-  const int4 steps = steps_into_cell(scaled);
-  const float4 total =
-      make_float4(wide_sum(sum.low[0], sum.high_xy & 0xFFFFU, LANE(steps, 0)),
-                  wide_sum(sum.low[1], sum.high_xy >> 16U, LANE(steps, 1)),
-                  wide_sum(sum.low[2], sum.high_z, LANE(steps, 2)),
-                  AS(float, sum.intensity + AS(uint, intensity_at(job, memory, owner))));
+FUNCTION float4 voxel_mean(const VoxelJob* job, float4 scaled, VoxelSum sum) {
+  const float4 high = convert_float4(make_int4(
+      AS(int, sum.high_xy & 0xFFFFU), AS(int, sum.high_xy >> 16U), AS(int, sum.high_z), 0));
+  const float4 low = make_float4(AS(float, sum.low[0]), AS(float, sum.low[1]),
+                                 AS(float, sum.low[2]), AS(float, sum.intensity));
   const float step = 1.0F / STEPS_PER_LEAF;
-  const float4 mean = total / AS(float, sum.joined + 1U) * make_float4(step, step, step, 1.0F);
+  const float4 mean =
+      (high * 4294967296.0F + low) / AS(float, sum.count) * make_float4(step, step, step, 1.0F);
   return (cell_of(scaled) + mean) / make_float4(job->per_leaf, job->per_leaf, job->per_leaf, 1.0F);
 }
 
 FUNCTION void voxel_emit(const VoxelJob* job, Memory memory, Span span, uint column, uint place) {
   const uint index = span.first + column;
-  const uint owner = ARRAY_AT(const uint, memory.in, job->owners_at)[index];
-  const VoxelSum sum = *sum_at(job, memory, owner);
+  const VoxelSum sum = *sum_at(job, memory, *note_at(job, memory, index));
+  const float4 mean = voxel_mean(job, scaled_point(job, memory, index), sum);
+  // A lone point stays exactly as it was. A vector's choice needs no branch.
+  const int count = AS(int, sum.count);
   ARRAY_AT(float4, memory.out, job->to.xyzi_at)
-  [place] = sum.joined == 0U ? ARRAY_AT(const float4, memory.in, job->from.xyzi_at)[index]
-                             : voxel_mean(job, memory, owner, sum);
+  [place] = make_int4(count, count, count, count) == 1 ? point_at(job, memory, index) : mean;
   ARRAY_AT(uint, memory.out, job->to.time_at)
   [place] = ARRAY_AT(const uint, memory.in, job->from.time_at)[index];
-  ARRAY_AT(uint, memory.out, job->counts_at)[place] = sum.joined + 1U;
+  ARRAY_AT(uint, memory.out, job->counts_at)[place] = sum.count;
   memory.out[job->to.tag_at + place] = memory.in[job->from.tag_at + index];
   memory.out[job->to.line_at + place] = memory.in[job->from.line_at + index];
   if (job->to.sensor_at != 0U) {

@@ -147,9 +147,12 @@ TEST(ConvertStreams, AMergedStreamHasEveryPointOfEverySensorInTimeOrder) {
                  capture})
                 .status,
             0);
-  ASSERT_EQ(
-      run({"lidard", "convert", capture, sandbox.path("apart.csv"), "--device", "host"}).status, 0);
-  const Points apart = joined(parse_csv(sandbox.path("apart.csv")));
+  const auto points_of = [&](const std::string& address) {
+    run({"lidard", "convert", capture, sandbox.path("one.csv"), "--device", "host", "--stream",
+         address});
+    return std::ssize(joined(parse_csv(sandbox.path("one.csv"))));
+  };
+  const std::array counts{points_of("127.0.0.2"), points_of("127.0.0.3")};
   for (const std::string sensors :
        {"", "[[sensor]]\naddress = '127.0.0.2'\n[[sensor]]\naddress = '127.0.0.3'\n"}) {
     write_file(sandbox.path("c.toml"), sensors + "[[stream]]\nname = 'both'\nrate_hz = 100");
@@ -163,8 +166,7 @@ TEST(ConvertStreams, AMergedStreamHasEveryPointOfEverySensorInTimeOrder) {
       ASSERT_TRUE(std::ranges::is_sorted(merged.points, {}, &Point::time_ns));
     }
     for (const int sensor : {0, 1}) {
-      EXPECT_EQ(std::ranges::count(joined(frames), sensor, &Point::sensor),
-                std::ranges::count(apart, sensor, &Point::sensor));
+      EXPECT_EQ(std::ranges::count(joined(frames), sensor, &Point::sensor), counts.at(sensor));
     }
   }
 }
