@@ -13,8 +13,16 @@ target_link_options(lidard_client PRIVATE
 set_target_properties(lidard_client PROPERTIES
   OUTPUT_NAME lidard EXPORT_NAME client VERSION ${PROJECT_VERSION} SOVERSION 0)
 
-add_library(lidard_export STATIC export/formats.cpp export/frame_files.cpp export/output_file.cpp)
-target_link_libraries(lidard_export PUBLIC lidard_client_headers lidard_shm fmt::fmt)
+add_library(lidard_export STATIC
+  export/canvas.cpp
+  export/formats.cpp
+  export/frame_files.cpp
+  export/output_file.cpp
+  export/picture.cpp
+  export/point_files.cpp)
+target_link_libraries(lidard_export
+  PUBLIC lidard_client_headers lidard_shm fmt::fmt
+  PRIVATE Eigen3::Eigen PNG::PNG)
 
 add_library(lidard_cli STATIC cli/stop_signal.cpp)
 target_link_libraries(lidard_cli PUBLIC CLI11::CLI11 Threads::Threads)

@@ -35,6 +35,7 @@ add_library(lidard_core STATIC
   net/poller.cpp
   net/receiver.cpp
   net/udp_socket.cpp
+  pipeline/atlas.cpp
   pipeline/collator.cpp
   pipeline/compute.cpp
   pipeline/device_trial.cpp
@@ -42,6 +43,7 @@ add_library(lidard_core STATIC
   pipeline/gyro.cpp
   pipeline/history.cpp
   pipeline/imu_stream.cpp
+  pipeline/mesh_stage.cpp
   pipeline/pipeline.cpp
   pipeline/pose.cpp
   pipeline/stream.cpp

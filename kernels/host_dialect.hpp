@@ -49,6 +49,9 @@ FUNCTION Value max(Value a, Value b) {
   return a < b ? b : a;
 }
 
+FUNCTION int clamp(int value, int low, int high) { return min(max(value, low), high); }
+FUNCTION uint clz(uint value) { return std::countl_zero(value); }
+
 /// Of the lanes of a comparison.
 FUNCTION bool all(int4 lanes) {
   const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(lanes);
@@ -67,6 +70,7 @@ FUNCTION float4 floor(float4 value) {
 
 // One item runs at a time, so these need not be atomic. Each returns the old value.
 FUNCTION uint atomic_add(uint* place, uint value) { return std::exchange(*place, *place + value); }
+FUNCTION uint atomic_or(uint* place, uint value) { return std::exchange(*place, *place | value); }
 FUNCTION uint atomic_min(uint* place, uint value) {
   return std::exchange(*place, min(*place, value));
 }

@@ -68,6 +68,9 @@ void compact(const void* parameters, Memory memory, Pass pass) {
 #include "kernels/cl/gather.cl"
 #include "kernels/cl/scan.cl"
 #include "kernels/cl/voxel.cl"
+#include "kernels/cl/mesh_sites.cl"
+#include "kernels/cl/mesh_regions.cl"
+#include "kernels/cl/mesh_triangles.cl"
 // clang-format on
 
 }  // namespace lidard::kernel

@@ -15,6 +15,15 @@ extern const Map<VoxelJob> voxel_hash;
 extern const Map<VoxelJob> voxel_claim;
 extern const Map<VoxelJob> voxel_add;
 extern const Compaction<VoxelJob> voxel;
+extern const Map<MeshJob> mesh_aim;
+extern const Map<MeshJob> mesh_scatter;
+extern const Map<MeshJob> mesh_rows;
+extern const Map<MeshJob> mesh_columns;
+extern const Compaction<MeshJob> mesh_corners;
+extern const Map<MeshJob> mesh_candidates;
+extern const Map<MeshJob> mesh_edges;
+extern const Compaction<MeshJob> mesh_faces;
+extern const Map<MeshJob> mesh_normals;
 
 /// The rows of a compaction over a plain array.
 constexpr uint rows_for(uint items) { return (items + max_columns - 1) / max_columns; }

@@ -9,10 +9,10 @@
 namespace lidard {
 
 /// The host compacts and collates in one loop, which counts as collate.
-enum class Stage { upload, compact, collate, gather, scan, voxel, download };
+enum class Stage { upload, compact, collate, gather, scan, voxel, mesh, download };
 
 inline constexpr auto stage_names = std::to_array<std::string_view>(
-    {"upload", "compact", "collate", "gather", "scan", "voxel", "download"});
+    {"upload", "compact", "collate", "gather", "scan", "voxel", "mesh", "download"});
 
 /// By the device's own clock.
 struct StageTimes {

@@ -11,6 +11,7 @@ namespace lidard::kernel {
 
 #include "kernels/cl/collate_job.cl"
 #include "kernels/cl/gather_job.cl"
+#include "kernels/cl/mesh_job.cl"
 #include "kernels/cl/scan_job.cl"
 #include "kernels/cl/voxel_job.cl"
 

@@ -41,7 +41,7 @@ bool matches_point_count(const lidard_section& section, std::uint32_t points) {
             section.bytes == element_bytes(kind.type) * kind.columns * points);
   };
   return std::ranges::all_of(point_sections, matches) && matches(sensor_section) &&
-         matches(voxel_points_section);
+         matches(voxel_points_section) && matches(normals_section);
 }
 
 }  // namespace

@@ -25,7 +25,9 @@ inline constexpr std::array<SectionKind, 4> point_sections{{{"xyzi", LIDARD_FLOA
 /// What some have, each with a row a point.
 inline constexpr SectionKind sensor_section{"sensor", LIDARD_UINT8, 1};
 inline constexpr SectionKind voxel_points_section{"voxel_points", LIDARD_UINT32, 1};
+inline constexpr SectionKind normals_section{"normals", LIDARD_FLOAT32, 3};
 
+inline constexpr SectionKind triangles_section{"triangles", LIDARD_UINT32, 3};
 inline constexpr SectionKind imu_position_section{"imu_position", LIDARD_FLOAT32, 3};
 
 inline constexpr std::array<SectionKind, 3> imu_sections{

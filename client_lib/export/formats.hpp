@@ -1,10 +1,9 @@
-// Point clouds as bytes of CSV, PCD and PLY.
+// The kinds of file that frames can be written to.
 #pragma once
 
 #include <lidard/frame.hpp>
+#include <memory>
 #include <string>
-#include <string_view>
-#include <vector>
 
 namespace lidard {
 
@@ -14,15 +13,29 @@ struct FrameLabel {
   std::uint8_t sensor = 0;  ///< Unless its points have their own.
 };
 
-struct Format {
-  std::string_view ending;
-  /// The same length for every count, so that it can be rewritten once the count is known.
-  std::string (*header)(std::uint64_t points);
-  /// The frame's points, encoded into `scratch`, which only ever grows.
-  std::string_view (*encode)(const FrameView& frame, FrameLabel label, std::vector<char>& scratch);
+/// What a picture's colours show.
+enum class Colouring { height, reflectivity };
+
+/// A file of one or more frames. It appears only when it is committed.
+class FrameFile {
+ public:
+  FrameFile() = default;
+  FrameFile(const FrameFile&) = delete;
+  FrameFile& operator=(const FrameFile&) = delete;
+  virtual ~FrameFile() = default;
+
+  /// The frame's sections agree with each other.
+  virtual void add(const FrameView& frame, FrameLabel label) = 0;
+  virtual void commit() = 0;
 };
 
+enum class Format { csv, pcd, ply, png };
+
 /// By the file's ending, in any letter case. Throws std::invalid_argument for an unknown one.
-const Format& format_for(const std::string& path);
+Format format_for(const std::string& path);
+
+/// Both throw if the file cannot be written.
+std::unique_ptr<FrameFile> open_point_file(const std::string& path, Format format);
+std::unique_ptr<FrameFile> open_picture(const std::string& path, Colouring colouring);
 
 }  // namespace lidard

@@ -1,5 +1,8 @@
 #include "client_lib/export/frame_files.hpp"
 
+#include <algorithm>
+#include <stdexcept>
+
 namespace lidard {
 namespace {
 
@@ -14,18 +17,19 @@ std::string numbered(std::string pattern, std::uint64_t frame) {
 
 }  // namespace
 
-FrameFiles::FrameFiles(std::string pattern)
+FrameFiles::FrameFiles(std::string pattern, Colouring colouring)
     : pattern_(std::move(pattern)),
       format_(format_for(pattern_)),
+      colouring_(colouring),
       joined_(pattern_.find(placeholder) == std::string::npos) {
   file();
 }
 
-OutputFile& FrameFiles::file() {
+FrameFile& FrameFiles::file() {
   if (!file_) {
-    file_.emplace(numbered(pattern_, frames_));
-    file_->append(format_.header(0));
-    points_in_file_ = 0;
+    const std::string path = numbered(pattern_, frames_);
+    file_ =
+        format_ == Format::png ? open_picture(path, colouring_) : open_point_file(path, format_);
   }
   return *file_;
 }
@@ -36,8 +40,12 @@ void FrameFiles::write(const FrameView& frame, std::uint8_t sensor) {
       frame.tags().size() != count || frame.lines().size() != count) {
     throw std::runtime_error("the frame lacks a section that " + pattern_ + " needs");
   }
-  file().append(format_.encode(frame, {frames_, sensor}, scratch_));
-  points_in_file_ += count;
+  const auto triangles = frame.triangles();
+  if (!triangles.empty() && (triangles.size() % 3 != 0 || std::ranges::max(triangles) >= count ||
+                             frame.normals().size() != 3 * count)) {
+    throw std::runtime_error("the frame's mesh does not fit its points");
+  }
+  file().add(frame, {frames_, sensor});
   points_ += count;
   ++frames_;
   if (!joined_) {
@@ -47,7 +55,6 @@ void FrameFiles::write(const FrameView& frame, std::uint8_t sensor) {
 
 void FrameFiles::finish() {
   if (file_ && frames_ > 0) {
-    file_->overwrite_start(format_.header(points_in_file_));
     file_->commit();
   }
   file_.reset();

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <optional>
-
 #include "client_lib/export/formats.hpp"
-#include "client_lib/export/output_file.hpp"
 
 namespace lidard {
 
@@ -11,7 +8,7 @@ namespace lidard {
 class FrameFiles {
  public:
   /// Throws at once if the format is unknown or the first file cannot be written.
-  explicit FrameFiles(std::string pattern);
+  explicit FrameFiles(std::string pattern, Colouring colouring = Colouring::height);
 
   void write(const FrameView& frame, std::uint8_t sensor = 0);
 
@@ -22,16 +19,15 @@ class FrameFiles {
   std::uint64_t points() const { return points_; }
 
  private:
-  OutputFile& file();
+  FrameFile& file();
 
   std::string pattern_;
-  const Format& format_;
+  Format format_;
+  Colouring colouring_;
   bool joined_;
-  std::optional<OutputFile> file_;
-  std::vector<char> scratch_;
+  std::unique_ptr<FrameFile> file_;
   std::uint64_t frames_ = 0;
   std::uint64_t points_ = 0;
-  std::uint64_t points_in_file_ = 0;
 };
 
 }  // namespace lidard

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <random>
+#include <vector>
 
 namespace lidard {
 
@@ -16,7 +17,7 @@ OutputFile::OutputFile(const fs::path& path)
   if (fs::exists(path_) && !fs::is_regular_file(path_)) {
     throw std::runtime_error("cannot write " + path_.string() + ": it is not a regular file");
   }
-  file_ = Descriptor(::open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  file_ = Descriptor(::open(draft_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (!file_) {
     throw_errno("cannot write " + path_.string());
   }
@@ -46,6 +47,19 @@ void OutputFile::write_at(std::string_view bytes, std::size_t offset) {
 void OutputFile::append(std::string_view bytes) {
   write_at(bytes, size_);
   size_ += bytes.size();
+}
+
+void OutputFile::append(const OutputFile& draft) {
+  std::vector<char> block(1U << 18U);
+  for (std::size_t done = 0; done < draft.size_;) {
+    const ssize_t count =
+        ::pread(draft.file_.get(), block.data(), block.size(), static_cast<off_t>(done));
+    if (count <= 0) {
+      throw_errno("cannot write " + path_.string());
+    }
+    append({block.data(), static_cast<std::size_t>(count)});
+    done += count;
+  }
 }
 
 void OutputFile::overwrite_start(std::string_view bytes) { write_at(bytes, 0); }

@@ -16,6 +16,7 @@ class OutputFile {
   ~OutputFile();
 
   void append(std::string_view bytes);
+  void append(const OutputFile& draft);
   void overwrite_start(std::string_view bytes);
   void commit();
 

@@ -5,6 +5,8 @@
 #include <lidard/client.hpp>
 #include <string>
 
+#include "client_lib/export/formats.hpp"
+
 namespace lidard {
 
 /// Which stream a command reads, and for how long.
@@ -26,6 +28,6 @@ enum class StatusFormat { table, json, prometheus };
 int list(const Target& target);
 int status(const Target& target, StatusFormat format);
 int watch(const Target& target, bool json);
-int save(const Target& target, const std::string& out);
+int save(const Target& target, const std::string& out, Colouring colouring);
 
 }  // namespace lidard

@@ -1,3 +1,4 @@
+#include "client_lib/cli/colour_option.hpp"
 #include "client_lib/cli/program.hpp"
 #include "client_lib/lidarctl/commands.hpp"
 #include "shm_protocol/names.hpp"
@@ -34,7 +35,8 @@ int main(int argc, char** argv) {
   watch_command->add_option("--count", target.frames, "Stop after this many frames")
       ->check(between(1, 1e15));
 
-  CLI::App* save_command = app.add_subcommand("save", "Write frames to a .csv, .pcd or .ply file");
+  CLI::App* save_command =
+      app.add_subcommand("save", "Write frames to a .csv, .pcd, .ply or .png file");
   std::vector<std::string> names;
   std::uint64_t frames_to_save = 1;
   save_command->add_option("OUT", names, "[STREAM] OUT; {frame} in OUT gives one file a frame")
@@ -42,6 +44,8 @@ int main(int argc, char** argv) {
       ->expected(1, 2);
   save_command->add_option("--frames", frames_to_save, "How many; default 1")
       ->check(between(1, 1e15));
+  Colouring colouring = Colouring::height;
+  add_colour_option(*save_command, colouring);
 
   return run_program(app, argc, argv, [&] {
     if (names.size() == 2) {
@@ -61,6 +65,6 @@ int main(int argc, char** argv) {
       return watch(target, json);
     }
     target.frames = frames_to_save;
-    return save(target, names.back());
+    return save(target, names.back(), colouring);
   });
 }

@@ -6,8 +6,8 @@
 
 namespace lidard {
 
-int save(const Target& target, const std::string& out) {
-  FrameFiles files(out);
+int save(const Target& target, const std::string& out, Colouring colouring) {
+  FrameFiles files(out, colouring);
   std::uint64_t missed = 0;
   std::exception_ptr failure;
   bool writing = false;

@@ -55,7 +55,7 @@ class Conversion {
   Conversion(const ConvertPlan& plan, const StreamConfig* view)
       : plan_(plan),
         reader_(plan.in),
-        files_(plan.out),
+        files_(plan.out, plan.colouring),
         compute_(open_device(plan.config.device), Compute::Threading::none),
         roster_(plan.config.sensors),
         senders_(std::make_shared<Counters>(), [this](Ipv4 address) { return admit(address); }) {
@@ -112,7 +112,7 @@ class Conversion {
   Sources sources_for_any_model(const StreamConfig& view) const {
     Sources sources = plan_.config.sources_of(view);
     if (std::uint64_t{window_limits(view.recipe, {}).returns} * sources.size() <=
-        max_frame_returns) {
+        (view.recipe.mesh ? max_mesh_returns : max_frame_returns)) {
       for (Source& source : sources) {
         source.model = nullptr;
       }

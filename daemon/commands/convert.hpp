@@ -1,5 +1,6 @@
 #pragma once
 
+#include "client_lib/export/formats.hpp"
 #include "daemon/service/config.hpp"
 
 namespace lidard {
@@ -10,6 +11,7 @@ struct ConvertPlan {
   Config config;
   std::string stream;                  ///< Empty for every sensor.
   const gen1::Model* model = nullptr;  ///< Overrides the config's and the data's.
+  Colouring colouring = Colouring::height;
 };
 
 /// `lidard convert`: a capture through the daemon's assembler and pipeline, into files.

@@ -42,7 +42,8 @@ std::vector<std::vector<double>> frame_on(Device& device, std::uint32_t sensors)
                       .deskew = true,
                       .scan = PlanarScan{.bearings = 90},
                       .voxel = VoxelGrid{0.17},
-                      .datagram_reflectivity = true};
+                      .datagram_reflectivity = true,
+                      .mesh = MeshCut{}};
   const Sources sources(sensors, {.pose = {0.11, 0.23, 0.37, 1, 2, 3}});
   BatchPool pool(sources.front().limits(period));
   std::minstd_rand random(sensors);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "daemon/pipeline/mesh_stage.hpp"
 #include "shm_protocol/names.hpp"
 
 namespace lidard {
@@ -25,11 +26,13 @@ FrameLimits total_limits(const Recipe& recipe, const Sources& sources) {
     datagrams += window_limits(recipe, source).datagrams;
     returns += window_limits(recipe, source).returns;
   }
-  if (returns > max_frame_returns) {
+  const std::uint32_t limit = recipe.mesh ? max_mesh_returns : max_frame_returns;
+  if (returns > limit) {
     throw std::invalid_argument(fmt::format(
-        "a window of {:g} ms over {} sensor(s) can hold {} returns, and the limit is {}: shorten "
+        "a window of {:g} ms over {} sensor(s) can hold {} returns, and the limit{} is {}: shorten "
         "it, take fewer sensors, or name their models",
-        to_seconds(recipe.window) * 1e3, sources.size(), returns, max_frame_returns));
+        to_seconds(recipe.window) * 1e3, sources.size(), returns, recipe.mesh ? " with a mesh" : "",
+        limit));
   }
   return {static_cast<std::uint32_t>(datagrams), static_cast<std::uint32_t>(returns)};
 }
@@ -59,6 +62,9 @@ FrameFormat::FrameFormat(const Recipe& recipe, const Sources& sources)
   if (recipe.voxel) {
     per_point_.push_back(voxel_points_section);
   }
+  if (recipe.mesh) {
+    per_point_.push_back(normals_section);
+  }
   for (const Source& source : sources) {
     sensors_.push_back({source.name, Mount(source.pose), source.model});
   }
@@ -69,6 +75,9 @@ Outline FrameFormat::plan(FrameLimits room) const {
   plans.reserve(LIDARD_MAX_SECTIONS);
   for (const SectionKind& kind : per_point_) {
     plans.push_back({kind, room.returns});
+  }
+  if (recipe_.mesh) {
+    plans.push_back({triangles_section, MeshStage::max_triangles(room.returns)});
   }
   if (recipe_.scan) {
     plans.push_back({scan_section, recipe_.scan->bearings});

@@ -9,6 +9,7 @@ inline constexpr SectionKind scan_section{"scan", LIDARD_FLOAT32, 1};
 
 /// The most returns that a frame may be able to hold.
 inline constexpr std::uint32_t max_frame_returns = 12'000'000;
+inline constexpr std::uint32_t max_mesh_returns = 4'000'000;
 static_assert(max_frame_returns <= kernel::max_voxel_points);
 
 /// The sections of one stream's frames. Those that the device writes come first.

@@ -28,6 +28,9 @@ Pipeline::Pipeline(Device& device, const Recipe& recipe, const Sources& sources)
   if (recipe.voxel) {
     voxel_.emplace(space_, *recipe.voxel, format_.limits().returns, sources.size() > 1);
   }
+  if (recipe.mesh) {
+    mesh_.emplace(space_, *recipe.mesh, sources, format_.limits().returns);
+  }
   if (recipe.datagram_reflectivity) {
     means_at_ = space_.reserve<float>(format_.limits().datagrams);
   }
@@ -35,7 +38,8 @@ Pipeline::Pipeline(Device& device, const Recipe& recipe, const Sources& sources)
 }
 
 bool Pipeline::only_collates(const Recipe& recipe, std::size_t sources) {
-  return !needs_history(recipe, sources) && !recipe.scan && !recipe.datagram_reflectivity;
+  return !needs_history(recipe, sources) && !recipe.scan && !recipe.mesh &&
+         !recipe.datagram_reflectivity;
 }
 
 Outline Pipeline::finish(const Slice& slice, std::span<const GyroSamples> gyros,
@@ -63,6 +67,11 @@ Outline Pipeline::finish(const Slice& slice, std::span<const GyroSamples> gyros,
   }
   if (voxel_) {
     points.count = voxel_->run(points, offset_of(voxel_points_section), tally_at());
+  }
+  if (mesh_) {
+    set_rows(
+        outline_.find(triangles_section),
+        mesh_->run(points, {offset_of(normals_section), offset_of(triangles_section), tally_at()}));
   }
 
   contents.header.section_count = outline_.header.section_count;
@@ -138,13 +147,12 @@ void Pipeline::take(const Slice::Piece& piece, Buffer& frame) {
 }
 
 std::vector<float> Pipeline::mean_reflectivities(const Batch& batch) {
-  std::vector<float> means(batch.slots().size());
+  const auto slots = static_cast<std::uint32_t>(batch.slots().size());
   device_.enter(Stage::collate);
   device_.map(kernel::mean_reflectivity, {means_at_}, space_.shared(batch.memory()), space_.work(),
-              static_cast<std::uint32_t>(means.size()));
-  device_.read(space_.work(), means_at_, std::as_writable_bytes(std::span(means)));
-  device_.wait();
-  return means;
+              slots);
+  const auto means = space_.read<float>(space_.work(), means_at_, slots);
+  return {means.begin(), means.end()};
 }
 
 void Pipeline::gather(Window::Contents& contents, std::span<const GyroSamples> gyros,

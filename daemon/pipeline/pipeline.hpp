@@ -3,6 +3,7 @@
 #include "daemon/pipeline/frame_format.hpp"
 #include "daemon/pipeline/gyro.hpp"
 #include "daemon/pipeline/history.hpp"
+#include "daemon/pipeline/mesh_stage.hpp"
 #include "daemon/pipeline/voxel_stage.hpp"
 
 namespace lidard {
@@ -63,6 +64,7 @@ class Pipeline {
   std::vector<Collator> collators_;
   std::optional<History> history_;  ///< Without one, points are collated straight into the frame.
   std::optional<VoxelStage> voxel_;
+  std::optional<MeshStage> mesh_;
   std::uint32_t means_at_ = 0;
 
   Outline outline_;

@@ -45,6 +45,16 @@ struct PlanarScan {
   bool operator==(const PlanarScan&) const = default;
 };
 
+/// A triangle goes if an edge spans more than `edge_deg`, or if its ends differ in range by more
+/// than noise_m + slope · (the nearer range) · (its angle in radians).
+struct MeshCut {
+  double edge_deg = 3;
+  double noise_m = 0.06;
+  double slope = 11.4;  ///< A surface seen at 5°.
+
+  bool operator==(const MeshCut&) const = default;
+};
+
 struct Recipe {
   Nanos period = 100ms;
   Nanos window = period;
@@ -53,6 +63,7 @@ struct Recipe {
   std::optional<PlanarScan> scan;
   std::optional<VoxelGrid> voxel;
   bool datagram_reflectivity = false;
+  std::optional<MeshCut> mesh;
 
   bool operator==(const Recipe&) const = default;
 

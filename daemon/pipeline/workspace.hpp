@@ -1,9 +1,10 @@
 #pragma once
 
 #include <map>
+#include <optional>
 
 #include "kernels/device.hpp"
-#include "shm_protocol/layout.hpp"
+#include "kernels/pages.hpp"
 
 namespace lidard {
 
@@ -54,18 +55,29 @@ class Workspace {
     return *buffer;
   }
 
-  /// Waits for the compaction that writes it.
-  kernel::Tally read_tally(Buffer& buffer, std::uint32_t at) {
-    kernel::Tally tally{};
-    device_.read(buffer, at, std::as_writable_bytes(std::span(&tally, 1)));
+  /// Waits for the steps before it. The result lasts until the next call.
+  template <class Element>
+  std::span<const Element> read(Buffer& buffer, std::uint32_t at, std::size_t count) {
+    const std::size_t bytes = count * sizeof(Element);
+    if (!landing_ || landing_->bytes().size() < bytes) {
+      pinned_landing_.reset();
+      pinned_landing_ = device_.share(landing_.emplace(bytes).bytes());
+    }
+    device_.read(buffer, at, landing_->bytes().first(bytes));
     device_.wait();
-    return tally;
+    return {landing_->at<Element>(0), count};
+  }
+
+  kernel::Tally read_tally(Buffer& buffer, std::uint32_t at) {
+    return read<kernel::Tally>(buffer, at, 1).front();
   }
 
  private:
   Device& device_;
   std::size_t end_ = 64;
   std::unique_ptr<Buffer> work_;
+  std::optional<Pages> landing_;
+  std::unique_ptr<Buffer> pinned_landing_;
   std::map<const std::byte*, std::unique_ptr<Buffer>> shared_;
 };
 

@@ -1,5 +1,6 @@
 #include <filesystem>
 
+#include "client_lib/cli/colour_option.hpp"
 #include "client_lib/cli/program.hpp"
 #include "daemon/commands/convert.hpp"
 #include "daemon/commands/discover.hpp"
@@ -87,7 +88,7 @@ void add_convert_options(CLI::App& command, Arguments& arguments) {
   command.add_option("IN", arguments.convert_plan.in, "A pcap or pcapng file")->required();
   command
       .add_option("OUT", arguments.convert_plan.out,
-                  "Ends in .csv, .pcd or .ply; {frame} in it gives one file a frame")
+                  "Ends in .csv, .pcd, .ply or .png; {frame} in it gives one file a frame")
       ->required();
   add_common_options(command, arguments);
   command
@@ -97,6 +98,7 @@ void add_convert_options(CLI::App& command, Arguments& arguments) {
   command
       .add_option("--model", arguments.model, "The sensor's model; found from the data by default")
       ->type_name("MODEL");
+  add_colour_option(command, arguments.convert_plan.colouring);
 }
 
 void serve(const Arguments& arguments) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <numbers>
 #include <set>
 
 #include "daemon/livox/gen1_tags.hpp"
@@ -88,6 +89,34 @@ Nanos read_window(const TomlTable& table, Nanos period) {
   return from_seconds(to_seconds(period) * periods);
 }
 
+std::optional<MeshCut> read_mesh(const TomlTable& table, const Recipe& recipe) {
+  const auto given = table.table("mesh_cut", {"edge_deg", "noise_m", "grazing_deg"});
+  if (!table.boolean("mesh").value_or(false)) {
+    if (given) {
+      table.fail("mesh_cut", "has no meaning without mesh = true");
+    }
+    return std::nullopt;
+  }
+  MeshCut cut;
+  if (given) {
+    cut.edge_deg = given->number("edge_deg", 0.05, 30).value_or(cut.edge_deg);
+    cut.noise_m = given->number("noise_m", 0, 10).value_or(cut.noise_m);
+    if (const auto grazing_deg = given->number("grazing_deg", 0.1, 90)) {
+      cut.slope = 1 / std::tan(*grazing_deg * std::numbers::pi / 180);
+    }
+  }
+  const double farthest_m = recipe.filters.range_m.high;
+  if (recipe.voxel &&
+      recipe.voxel->leaf_m > std::min(farthest_m, 500.0) * cut.edge_deg * std::numbers::pi / 180) {
+    table.fail(
+        "mesh",
+        fmt::format("voxels of {:g} m are more than {:g}° apart at any range that the stream has, "
+                    "so there would be no surface: lower voxel_m, or raise mesh_cut's edge_deg",
+                    recipe.voxel->leaf_m, cut.edge_deg));
+  }
+  return cut;
+}
+
 Recipe read_recipe(const TomlTable& table) {
   const Nanos period = from_seconds(1 / table.number("rate_hz", 0.5, 100).value_or(10));
   Recipe recipe{.period = period,
@@ -105,6 +134,7 @@ Recipe read_recipe(const TomlTable& table) {
     recipe.scan = {read_bounds(*scan, "height_m", -infinity, infinity),
                    scan->whole("bearings", 1, 65536).value_or(PlanarScan().bearings)};
   }
+  recipe.mesh = read_mesh(table, recipe);
   return recipe;
 }
 
@@ -149,11 +179,26 @@ void check_feasible(const TomlTable& table, const StreamConfig& stream, const Co
 }  // namespace
 
 std::vector<StreamConfig> read_streams(const TomlTable& root, const Config& config) {
-  const std::vector<TomlTable> tables =
-      root.tables("stream", {"name", "sensors", "rate_hz", "window_ms", "range_m", "azimuth_deg",
-                             "elevation_deg", "reflectivity", "returns", "drop_noise", "keep_boxes",
-                             "drop_boxes", "deskew", "voxel_m", "min_points", "scan",
-                             "datagram_reflectivity", "slots"});
+  const std::vector<TomlTable> tables = root.tables("stream", {"name",
+                                                               "sensors",
+                                                               "rate_hz",
+                                                               "window_ms",
+                                                               "range_m",
+                                                               "azimuth_deg",
+                                                               "elevation_deg",
+                                                               "reflectivity",
+                                                               "returns",
+                                                               "drop_noise",
+                                                               "keep_boxes",
+                                                               "drop_boxes",
+                                                               "deskew",
+                                                               "voxel_m",
+                                                               "min_points",
+                                                               "scan",
+                                                               "datagram_reflectivity",
+                                                               "mesh",
+                                                               "mesh_cut",
+                                                               "slots"});
   if (tables.size() > max_streams) {
     root.fail("stream",
               fmt::format("there are {}, and the limit is {}", tables.size(), max_streams));

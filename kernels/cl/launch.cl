@@ -14,6 +14,9 @@ STRUCT(Pass) {
   uint tally_at;      ///< In `out`.
 };
 
+/// In a table that was filled with set bits.
+#define NO_ENTRY 0xFFFFFFFFU
+
 /// The most that a row of a compaction may have.
 enum { max_columns = 128 };
 

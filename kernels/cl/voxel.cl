@@ -6,7 +6,6 @@
 // that each can ask for memory ahead of its use.
 
 #define LOOKAHEAD 24U
-#define NO_POINT 0xFFFFFFFFU
 #define INDEX_BITS 0x00FFFFFFU
 #define STEPS_PER_LEAF 16777216.0F
 
@@ -59,9 +58,9 @@ FUNCTION void voxel_claim_item(const VoxelJob* job, Memory memory, uint index) {
   // With some of the hash in each entry, most other cells are passed over unread.
   const uint mark = *note & ~INDEX_BITS;
   for (uint probe = *note;; ++probe) {
-    const uint entry = atomic_cmpxchg(table + (probe & job->table_mask), NO_POINT, mark | index);
-    if (entry == NO_POINT) {
-      const VoxelSum nothing = {{0, 0, 0}, 0, 0, 0, 0, NO_POINT};
+    const uint entry = atomic_cmpxchg(table + (probe & job->table_mask), NO_ENTRY, mark | index);
+    if (entry == NO_ENTRY) {
+      const VoxelSum nothing = {{0, 0, 0}, 0, 0, 0, 0, NO_ENTRY};
       *sum_at(job, memory, index) = nothing;
       *note = index;
       return;

@@ -75,6 +75,7 @@ void stages(const Options& options) {
       row(fmt::format("voxel grid, {} m", leaf_m), Stage::voxel, {.voxel = VoxelGrid{leaf_m}},
           datagrams);
     }
+    row("mesh", Stage::mesh, {.mesh = MeshCut{}}, datagrams);
     if (!options.save_inputs.empty()) {
       save_input(datagrams, options.save_inputs);
     }

@@ -44,6 +44,9 @@ class FrameView {
   std::span<const std::uint8_t> lines() const { return section<std::uint8_t>("line"); }
   /// Empty unless the stream merges several sensors.
   std::span<const std::uint8_t> sensors() const { return section<std::uint8_t>("sensor"); }
+  /// Empty unless the stream has a mesh. Three values to a point, and three indices to a triangle.
+  std::span<const float> normals() const { return section<float>("normals"); }
+  std::span<const std::uint32_t> triangles() const { return section<std::uint32_t>("triangles"); }
 
  protected:
   lidard_frame frame_{};
