@@ -19,6 +19,8 @@ struct RingSpec {
   std::uint32_t slot_count = 0;  ///< At least 2: one is always being written.
   std::size_t frame_bytes = 0;
 
+  bool operator==(const RingSpec&) const = default;
+
   std::size_t segment_bytes() const;
 };
 

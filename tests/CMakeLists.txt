@@ -7,12 +7,13 @@ add_compile_options(-O1)
 add_library(test_support STATIC
   support/baseline_kernel.cpp
   support/cloud.cpp
+  support/delaunay.cpp
   support/process.cpp
   support/reference.cpp
   support/sandbox.cpp
   support/test_feed.cpp
   support/traffic.cpp)
-target_link_libraries(test_support PUBLIC lidard::client lidard_service lidard_sim GTest::gmock)
+target_link_libraries(test_support PUBLIC lidard::client lidard_service lidard_sim GTest::gmock Eigen3::Eigen)
 
 add_executable(unit-tests
   unit/assembly_test.cpp
@@ -24,6 +25,7 @@ add_executable(unit-tests
   unit/export_test.cpp
   unit/kernels_test.cpp
   unit/merge_test.cpp
+  unit/mesh_test.cpp
   unit/monitor_test.cpp
   unit/protocol_test.cpp
   unit/ring_test.cpp
@@ -43,7 +45,7 @@ add_executable(system-tests
   system/streams_test.cpp)
 
 foreach(suite unit-tests system-tests)
-  target_link_libraries(${suite} PRIVATE test_support GTest::gmock_main PkgConfig::pcap)
+  target_link_libraries(${suite} PRIVATE test_support GTest::gmock_main PkgConfig::pcap PNG::PNG)
   gtest_discover_tests(${suite} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)
 endforeach()
 add_dependencies(system-tests programs)

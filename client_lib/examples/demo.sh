@@ -20,7 +20,7 @@ ctl() { "$bin/lidarctl" --instance "$instance" --timeout 30 "$@"; }
 
 "$bin/lidar-sim" --model avia --address "$subnet.2" --announce-to "$subnet.1" --duration 120 &
 started+=($!)
-"$bin/lidard" --instance "$instance" --address "$subnet.1" &
+"$bin/lidard" --instance "$instance" --address "$subnet.1" --config "$(dirname "$0")/demo.toml" &
 started+=($!)
 
 "$bin/lidarctl" --instance "$instance" --timeout 30 save "$1/demo.pcd" --frames 10 &
@@ -29,4 +29,5 @@ started+=("$saver")
 ctl watch --count 30
 wait "$saver"
 unset 'started[2]'
+ctl save surface "$1/demo.png"
 ctl list

@@ -51,8 +51,11 @@ class Assembler {
   /// The index of the frame that will close next, or `no_frame` if the sensor has fallen silent.
   std::int64_t awaited() const;
 
-  /// The frame that will close next, or null.
-  Batch* oldest() { return open_.empty() ? nullptr : open_.front().batch.get(); }
+  /// The frame that is sure to close next, or null: after a gap, an earlier one may yet open.
+  Batch* next_to_close() {
+    return !open_.empty() && open_.front().start == closed_until_ ? open_.front().batch.get()
+                                                                  : nullptr;
+  }
 
  private:
   struct OpenFrame {

@@ -36,7 +36,9 @@ struct Placement {
   std::int64_t index = 0;  ///< Of its period on the stream's clock.
   Nanos end{};             ///< Of that period, on the sensor's.
   ClockMap clock;
-  Arrival arrival{};                   ///< Of the sensor's newest datagram.
+  std::uint32_t run =
+      0;              ///< Changes at any step of the sensor's clock, even one that makes no epoch.
+  Arrival arrival{};  ///< Of the sensor's newest datagram.
   const gen1::Model* model = nullptr;  ///< If known.
 };
 

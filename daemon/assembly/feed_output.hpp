@@ -5,6 +5,13 @@
 
 namespace lidard {
 
+struct ImuReading {
+  lidard_frame_header header;
+  gen1::ImuSample sample;
+  const gen1::Model* model;  ///< Null if unknown.
+  std::uint32_t run;         ///< As in a Placement.
+};
+
 class ImuOutput {
  public:
   ImuOutput() = default;
@@ -12,9 +19,7 @@ class ImuOutput {
   ImuOutput& operator=(const ImuOutput&) = delete;
   virtual ~ImuOutput() = default;
 
-  /// `model` is null if unknown.
-  virtual void imu(const lidard_frame_header& header, const gen1::ImuSample& sample,
-                   const gen1::Model* model) = 0;
+  virtual void imu(const ImuReading& reading) = 0;
 };
 
 /// One sensor's way into one point stream.

@@ -9,8 +9,7 @@ namespace {
 constexpr Nanos bucket_length = 250ms;
 constexpr std::size_t buckets_for_a_slope = 8;
 constexpr double max_drift = 500e-6;  // Ten times a plain crystal's.
-// Further from the line than this, the clock has slipped by less than makes a new epoch.
-constexpr Nanos max_below_line = 5ms;
+// Further above the line than this, the clock has slipped by less than makes a new epoch.
 constexpr Nanos max_above_line = 20ms;
 constexpr Nanos max_time_above_line = 2s;
 
@@ -28,7 +27,7 @@ void HostClock::observe(Nanos sent, Nanos received) {
   if (above_line < max_above_line) {
     last_near_line_ = sent;
   }
-  if (above_line < -max_below_line || sent - last_near_line_ > max_time_above_line) {
+  if (above_line < -max_slip || sent - last_near_line_ > max_time_above_line) {
     fastest_.clear();
     slope_ = 0;
     anchor_ = sample;

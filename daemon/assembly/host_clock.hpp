@@ -6,6 +6,9 @@
 
 namespace lidard {
 
+/// A datagram that comes this much sooner than the line allows starts a new line.
+inline constexpr Nanos max_slip = 5ms;
+
 /// Maps one epoch's sensor time to the host's steady clock.
 ///
 /// Delivery can only add delay, so the fastest datagrams show the true offset. This keeps the
@@ -16,7 +19,9 @@ class HostClock {
   void observe(Nanos sent, Nanos received);
   void reset() { fastest_.clear(); }
 
-  /// Needs one observation.
+  bool has_line() const { return !fastest_.empty(); }
+
+  /// Needs a line.
   Nanos to_host(Nanos sensor_time) const;
 
   /// Host seconds gained per sensor second.

@@ -90,6 +90,7 @@ void SensorFeed::begin_epoch() {
   }
   lock_ = {};
   epoch_ = vitals_->epochs++;
+  ++run_;
 }
 
 Timing SensorFeed::begin_sensor_epoch(std::span<const Datagram> first) {
@@ -109,12 +110,28 @@ Timing SensorFeed::begin_sensor_epoch(std::span<const Datagram> first) {
   return timing;
 }
 
+/// Stamps that leap ahead of the arrivals by less than makes an epoch. It may also be a loss among
+/// datagrams that were sent too fast, so it counts as one; but times do not compare across it.
+bool SensorFeed::is_small_step(const Datagram& datagram) const {
+  return datagram.stamp - newest_.stamp > max_slip && clock_.has_line() &&
+         clock_.to_host(datagram.stamp + duration_of(datagram.slot)) - datagram.arrival.steady >
+             max_slip;
+}
+
 void SensorFeed::accept(const Datagram& datagram) {
   const Nanos host_step = datagram.arrival.utc_offset() - newest_.arrival.utc_offset();
   if (std::chrono::abs(host_step) >= min_host_step) {
     vitals_->last_host_step = host_step;
     vitals_->add(Count::host_clock_steps);
     begin_epoch();
+  }
+  if (is_small_step(datagram)) {
+    for (Tap& tap : taps_) {
+      if (tap.on_host_time) {
+        tap.assembler.end_epoch();
+      }
+    }
+    ++run_;
   }
   newest_ = datagram;
   newest_.samples = {};
@@ -155,6 +172,7 @@ void SensorFeed::close(Tap& tap, BatchPool::Handle batch) {
   batch->placement.clock = tap.on_host_time ? host_clock_at(start) : ClockMap{};
   batch->placement.arrival = newest_.arrival;
   batch->placement.model = model_;
+  batch->placement.run = run_;
   tap.output->frame(std::move(batch));
   vitals_->clock.set({source, lock_.state(), -measured, -clock_.drift() * 1e6, epoch_});
 }
@@ -186,12 +204,13 @@ void SensorFeed::push_imu(const Datagram& datagram) {
       .time_source = datagram.time_source,
       .sensor_status = datagram.status,
       .time_sync = on_known_clock ? lock_.state() : LIDARD_SYNC_NONE};
-  const auto sample = load<gen1::ImuSample>(datagram.samples, 0);
+  const ImuReading reading{header, load<gen1::ImuSample>(datagram.samples, 0), model_,
+                           on_known_clock ? run_ : run_ + 1};
   if (imu_) {
-    imu_->imu(header, sample, model_);
+    imu_->imu(reading);
   }
   for (const Tap& tap : taps_) {
-    tap.output->imu(header, sample, model_);
+    tap.output->imu(reading);
   }
 }
 
@@ -206,7 +225,7 @@ Demand SensorFeed::advance(Tap& tap, Nanos now) const {
   const Nanos attention =
       outlook.last_datagram_due == never ? never : outlook.last_datagram_due - tap.output->notice();
   const bool about_to_close = now >= attention;
-  if (Batch* open = tap.assembler.oldest()) {
+  if (Batch* open = tap.assembler.next_to_close()) {
     tap.output->progress(*open, about_to_close);
   }
   return {.at = about_to_close ? outlook.deadline : std::min(attention, outlook.deadline),

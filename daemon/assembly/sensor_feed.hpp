@@ -74,6 +74,7 @@ class SensorFeed {
   void end_clock();
   Timing begin_sensor_epoch(std::span<const Datagram> first);
   void begin_epoch();
+  bool is_small_step(const Datagram& datagram) const;
   void accept(const Datagram& datagram);
   void close(Tap& tap, BatchPool::Handle batch);
   Demand advance(Tap& tap, Nanos now) const;
@@ -95,6 +96,7 @@ class SensorFeed {
   HostClock clock_;
   UtcLock lock_;
   std::uint32_t epoch_ = 0;
+  std::uint32_t run_ = 0;
   bool running_ = false;
   Datagram newest_;  ///< Without its samples.
   Nanos last_imu_steady_ = Nanos::min();

@@ -205,6 +205,24 @@ class Conversion {
   Senders senders_;
 };
 
+void check_sensor_name(const ConvertPlan& plan) {
+  const Config& config = plan.config;
+  // Sensors that are not listed are named by their addresses.
+  const bool may_be_address = plan.stream.find_first_not_of("0123456789.") == std::string::npos;
+  if (plan.stream.empty() || config.find_sensor(plan.stream) ||
+      (config.sensors.empty() && may_be_address)) {
+    return;
+  }
+  std::vector<std::string> names;
+  std::ranges::transform(config.streams, std::back_inserter(names), &StreamConfig::name);
+  std::ranges::transform(config.sensors, std::back_inserter(names), &SensorConfig::name);
+  if (config.sensors.empty()) {
+    names.emplace_back("a sensor's address");
+  }
+  throw std::invalid_argument(fmt::format("the config has no stream {}: use {}", quote(plan.stream),
+                                          fmt::join(names, ", ")));
+}
+
 }  // namespace
 
 void convert(const ConvertPlan& plan) {
@@ -212,9 +230,10 @@ void convert(const ConvertPlan& plan) {
   require_no_session(plan.config);
   const std::vector<StreamConfig>& streams = plan.config.streams;
   const auto view = std::ranges::find(streams, plan.stream, &StreamConfig::name);
-  if (!plan.stream.empty() && view == streams.end() && !plan.config.sensors.empty() &&
-      !plan.config.find_sensor(plan.stream)) {
-    throw std::invalid_argument("the config has no stream " + quote(plan.stream));
+  if (view == streams.end()) {
+    check_sensor_name(plan);
+  } else if (view->recipe.scan || view->recipe.datagram_reflectivity) {
+    spdlog::warn("{} has no place for the stream's scan or datagram reflectivity", plan.out);
   }
   const StopSignal stop(1);
   Conversion(plan, view == streams.end() ? nullptr : &*view).run(stop);

@@ -9,7 +9,7 @@ namespace lidard {
 namespace {
 
 // Finer cells keep more points apart in the dense middle of a pattern, and cost more.
-constexpr double cells_per_point = 10;
+constexpr double cells_per_point = 9;
 constexpr double max_cells_per_degree = 100;  // The sensors' own resolution.
 // A triangle is found at its circumcentre, which at the rim lies outside the points.
 constexpr std::uint32_t margin = 16;

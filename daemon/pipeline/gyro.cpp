@@ -39,22 +39,22 @@ Eigen::Quaterniond turn_between(const GyroSamples& samples, Nanos from, Nanos to
 
 }  // namespace
 
-void GyroTrack::add(std::uint32_t epoch, const GyroSample& sample) {
-  const bool is_in_order = samples_.empty() || samples_.back().first != epoch ||
-                           samples_.back().second.time < sample.time;
+void GyroTrack::add(std::uint32_t run, const GyroSample& sample) {
+  const bool is_in_order =
+      samples_.empty() || samples_.back().first != run || samples_.back().second.time < sample.time;
   if (!is_in_order) {
     samples_.clear();
   }
   if (std::ranges::all_of(sample.rate, [](double rate) { return std::abs(rate) < max_rate; })) {
-    samples_.push_back({epoch, sample});
+    samples_.push_back({run, sample});
   }
 }
 
 GyroSamples GyroTrack::for_window(const Batch& batch, Nanos window) const {
   const Nanos end = batch.placement.end;
   GyroSamples chosen;
-  for (const auto& [epoch, sample] : samples_) {
-    if (epoch == batch.header.epoch && sample.time > end - window - 3 * reach &&
+  for (const auto& [run, sample] : samples_) {
+    if (run == batch.placement.run && sample.time > end - window - 3 * reach &&
         sample.time < end + 3 * reach) {
       chosen.push_back({batch.placement.clock(sample.time), sample.rate});
     }

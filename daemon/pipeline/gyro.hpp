@@ -18,7 +18,7 @@ using GyroSamples = std::vector<GyroSample>;
 /// One sensor's last seconds of samples.
 class GyroTrack {
  public:
-  void add(std::uint32_t epoch, const GyroSample& sample);
+  void add(std::uint32_t run, const GyroSample& sample);
 
   /// Those for a window that ends with this batch, on the stream's clock.
   GyroSamples for_window(const Batch& batch, Nanos window) const;

@@ -22,8 +22,8 @@ std::size_t ImuStream::ring_bytes() {
   return imu_ring({}, plan_frame(imu_sections, 1)).segment_bytes();
 }
 
-void ImuStream::imu(const lidard_frame_header& header, const gen1::ImuSample& sample,
-                    const gen1::Model* model) {
+void ImuStream::imu(const ImuReading& reading) {
+  const auto& [header, sample, model, run] = reading;
   const auto [x, y, z] = mount_.turn(to_doubles(sample.acceleration_g));
   const std::array<Vector3, imu_sections.size()> rows{
       mount_.turn(to_doubles(sample.gyro_rad_s)),

@@ -16,8 +16,7 @@ class ImuStream final : public ImuOutput {
   static std::size_t ring_bytes();
   bool has_its_name() const { return ring_.has_its_name(); }
 
-  void imu(const lidard_frame_header& header, const gen1::ImuSample& sample,
-           const gen1::Model* model) override;
+  void imu(const ImuReading& reading) override;
 
  private:
   Outline outline_ = plan_frame(imu_sections, 1);

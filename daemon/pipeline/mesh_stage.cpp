@@ -98,7 +98,7 @@ void MeshStage::find_corners(Buffer& frame) {
   device.fill(work, job_.sites_at, cells * sizeof(kernel::uint), 0);
   device.map(kernel::mesh_scatter, job_, work, frame, job_.points);
   device.map(kernel::mesh_rows, job_, work, work, cells / 32);
-  device.map(kernel::mesh_columns, job_, work, work, cells / 8);
+  device.map(kernel::mesh_columns, job_, work, work, cells / 16);
   device.compact(kernel::mesh_corners, job_, work, work,
                  {0, kernel::rows_for(cells - atlas_.width - 1), 0, tally_at_});
   job_.corners = std::min(space_.read_tally(work, tally_at_).end_output, job_.corners);

@@ -32,11 +32,10 @@ class Stream::Input final : public FeedOutput {
   }
   Nanos notice() const override { return stream_.compute_.began_on_host() ? 300us : 700us; }
 
-  void imu(const lidard_frame_header& header, const gen1::ImuSample& sample,
-           const gen1::Model* /*model*/) override {
+  void imu(const ImuReading& reading) override {
     if (gyro_) {
-      gyro_->add(header.epoch,
-                 {Nanos(header.start_sensor_ns), mount_.turn(to_doubles(sample.gyro_rad_s))});
+      gyro_->add(reading.run, {Nanos(reading.header.start_sensor_ns),
+                               mount_.turn(to_doubles(reading.sample.gyro_rad_s))});
     }
   }
 
@@ -164,8 +163,16 @@ void Stream::submit(Slice slice) {
 void Stream::publish(const Slice& slice, std::span<const GyroSamples> gyros) {
   Outline outline;
   on_device([&](Pipeline& pipeline) { outline = pipeline.finish(slice, gyros, sink_->begin()); });
+  lidard_frame_header& header = outline.header;
+  if (header.time_source == LIDARD_TIME_HOST) {
+    // While a window fills, better estimates can move its first datagram back.
+    const bool is_new = (header.flags & LIDARD_FRAME_NEW_EPOCH) != 0;
+    last_start_ns_ =
+        is_new ? header.start_sensor_ns : std::max(last_start_ns_, header.start_sensor_ns);
+    header.start_host_ns += last_start_ns_ - header.start_sensor_ns;
+    header.start_sensor_ns = last_start_ns_;
+  }
   sink_->publish(outline);
-  const lidard_frame_header& header = outline.header;
   vitals_->add(Count::frames);
   vitals_->add(Count::points, header.points);
   vitals_->add(Count::returns, pipeline_->intake().returns);

@@ -60,6 +60,7 @@ class Stream final : public std::enable_shared_from_this<Stream> {
   // Of the thread that runs the device.
   std::unique_ptr<Pipeline> pipeline_;
   const Device* pipeline_device_ = nullptr;
+  std::int64_t last_start_ns_ = 0;
 
   // Of the feeds' thread.
   Merger merger_;

@@ -24,7 +24,6 @@ Window::Part make_part(const Batch& batch, std::size_t first, std::size_t end,
           .stamp = stamp,
           .last_firing = batch.stamp_of(slots.back()) + last_firing_of(slots.back()),
           .start_host = stamp + Nanos(batch.header.start_host_ns - batch.header.start_sensor_ns),
-          .epoch = batch.header.epoch,
           .is_partial = (batch.header.flags & LIDARD_FRAME_PARTIAL) != 0,
           .placement = batch.placement};
 }
@@ -107,8 +106,9 @@ void Window::for_each_run(const Visit& visit) const {
   for (std::uint32_t source = 0; source < tracks_.size(); ++source) {
     const std::deque<Part>& parts = tracks_[source].parts;
     for (auto first = parts.begin(); first != parts.end();) {
-      const auto end = std::find_if(first, parts.end(),
-                                    [&](const Part& part) { return part.epoch != first->epoch; });
+      const auto end = std::find_if(first, parts.end(), [&](const Part& part) {
+        return part.placement.run != first->placement.run;
+      });
       // The newest estimate of the clock is the best, and one for the whole run keeps its order.
       visit(source, std::ranges::subrange(first, end), end[-1].placement.clock);
       first = end;

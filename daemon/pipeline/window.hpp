@@ -18,7 +18,6 @@ class Window {
     Nanos stamp{};
     Nanos last_firing{};
     Nanos start_host{};
-    std::uint32_t epoch = 0;
     bool is_partial = false;
     Placement placement;
     // From `add`.
@@ -66,7 +65,7 @@ class Window {
     std::uint32_t datagrams() const;
   };
 
-  /// Calls `visit(source, first, end)` for each sensor's parts of each epoch.
+  /// Calls `visit(source, parts, clock)` for each sensor's parts between steps of its clock.
   template <class Visit>
   void for_each_run(const Visit& visit) const;
 

@@ -39,6 +39,8 @@ Sensors::Sensors(std::string instance, const Config& config, Compute& compute, b
   set_views(config.streams);
   for (const auto& [name, view] : views_) {
     open_ring(view);
+    rings_.wait_for_building();
+    open_ring(view);
   }
   reconcile();
 }
@@ -134,11 +136,12 @@ bool Sensors::reconcile() {
   for (const auto& each : views_) {
     attempt(each.first, Severity::error, [&] { open_ring(each.second); });
   }
+  rings_.tidy();
   bool changed = false;
   for (const auto& [name, entry] : entries_) {
     const bool lacks_pose = entry.config.settings.pose_from_unit && !entry.unit_pose;
     changed |= entry.feed->rewire(lacks_pose ? Wiring{entry.sized_for}
-                                             : rings_.wiring_for(name, entry.sized_for));
+                                             : rings_.wiring_for(entry.source()));
   }
   return changed;
 }
@@ -279,6 +282,11 @@ void Sensors::reconfigure(const Config& config) {
     ++place;
   }
   reconcile();
+}
+
+bool Sensors::is_building() const {
+  const std::lock_guard lock(mutex_);
+  return rings_.is_building();
 }
 
 bool Sensors::restore() {

@@ -47,6 +47,8 @@ class Sensors {
 
   /// Makes the rings that are missing, as after someone deleted them. True if a feed has changed.
   bool restore();
+  /// While it is, call `restore` often.
+  bool is_building() const;
 
   /// Fills in the sensors and the streams, and adds the refused units to the problems.
   void look(Health& health,

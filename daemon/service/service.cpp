@@ -87,7 +87,7 @@ void Service::stop() {
 }
 
 void Service::tick() {
-  if (ticks_++ % (1s / monitor_interval) == 0) {
+  if (ticks_++ % (1s / monitor_interval) == 0 || sensors_.is_building()) {
     look_around();
   }
   look(steady_now());

@@ -20,9 +20,12 @@ enum class Order { rising, any };
 Bounds read_bounds(const TomlTable& table, std::string_view key, double low, double high,
                    Order order = Order::rising) {
   const auto values = table.numbers(key, low, high);
-  if (values &&
-      (values->size() != 2 || (order == Order::rising && values->at(0) > values->at(1)))) {
+  if (values && values->size() != 2) {
     table.fail(key, fmt::format("must be two numbers, as in {} = [LOW, HIGH]", key));
+  }
+  if (values && order == Order::rising && values->at(0) > values->at(1)) {
+    table.fail(key, fmt::format("the lower bound comes first: [{:g}, {:g}]", values->at(1),
+                                values->at(0)));
   }
   return values ? Bounds{values->at(0), values->at(1)} : Bounds{};
 }

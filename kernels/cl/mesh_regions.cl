@@ -44,51 +44,47 @@ FUNCTION void mesh_rows_item(const MeshJob* job, Memory memory, uint item) {
 
 MAP(mesh_rows, MeshJob)
 
-FUNCTION float largest_lane(float4 value) {
-  return max(max(LANE(value, 0), LANE(value, 1)), max(LANE(value, 2), LANE(value, 3)));
+/// A cell with no site within reach gets 0.
+FUNCTION void write_regions(const MeshJob* job, Memory memory, uint cell, float4 costs) {
+  const int4 is_reached = costs < AS(float, job->reach * job->reach * COST_UNIT);
+  const int4 rows = ((convert_int4(costs) & (COST_UNIT - 1)) - AS(int, max_reach)) & is_reached;
+  const int4 steps = rows * AS(int, job->width) + make_int4(0, 1, 2, 3);
+  GLOBAL const int* nearest = ARRAY_AT(const int, memory.in, job->nearest_at) + cell;
+  *ARRAY_AT(int4, memory.in, job->sites_at + 4U * cell) =
+      is_reached & make_int4(nearest[LANE(steps, 0)], nearest[LANE(steps, 1)],
+                             nearest[LANE(steps, 2)], nearest[LANE(steps, 3)]);
 }
 
-/// 0 if no site is within reach.
-FUNCTION uint region_of(const MeshJob* job, Memory memory, uint cell, float cost, float limit) {
-  const int rows = cost < limit ? AS(int, cost) % COST_UNIT - max_reach : 0;
-  const uint site =
-      ARRAY_AT(const uint, memory.in, job->nearest_at)[AS(int, cell) + rows * AS(int, job->width)];
-  return cost < limit ? site : 0U;
-}
-
-FUNCTION void write_regions(const MeshJob* job, Memory memory, uint cell, float4 costs,
-                            float limit) {
-  GLOBAL uint* regions = ARRAY_AT(uint, memory.in, job->sites_at) + cell;
-  regions[0] = region_of(job, memory, cell, LANE(costs, 0), limit);
-  regions[1] = region_of(job, memory, cell + 1U, LANE(costs, 1), limit);
-  regions[2] = region_of(job, memory, cell + 2U, LANE(costs, 2), limit);
-  regions[3] = region_of(job, memory, cell + 3U, LANE(costs, 3), limit);
-}
-
-/// An item is 8 cells of a row. The atlas's first and last rows are empty, and stand in for those
+/// An item is 16 cells of a row. The atlas's first and last rows are empty, and stand in for those
 /// beyond them.
 FUNCTION void mesh_columns_item(const MeshJob* job, Memory memory, uint item) {
   const uint stride = job->width / 4U;
-  const uint y = 2U * item / stride;
-  const uint first = 2U * item;
-  GLOBAL const float4* costs = ARRAY_AT(const float4, memory.in, job->costs_at);
-  const float limit = AS(float, job->reach * job->reach * COST_UNIT);
-  float4 low = costs[first] + AS(float, max_reach);
-  float4 high = costs[first + 1U] + AS(float, max_reach);
+  const uint y = 4U * item / stride;
+  GLOBAL const float4* costs = ARRAY_AT(const float4, memory.in, job->costs_at + 64U * item);
+  float4 a = costs[0] + AS(float, max_reach);
+  float4 b = costs[1] + AS(float, max_reach);
+  float4 c = costs[2] + AS(float, max_reach);
+  float4 d = costs[3] + AS(float, max_reach);
   for (uint step = 1; step < job->reach; ++step) {
     const float rise = AS(float, AS(int, step* step* COST_UNIT));
-    if (rise > largest_lane(max(low, high))) {
+    if (step % 2U == 1U && all(max(max(a, b), max(c, d)) < rise)) {
       break;
     }
-    const uint below = first - min(step, y) * stride;
-    const uint above = first + min(step, job->height - 1U - y) * stride;
+    const uint back = min(step, y) * stride;
+    const uint ahead = min(step, job->height - 1U - y) * stride;
+    GLOBAL const float4* below = costs - back;
+    GLOBAL const float4* above = costs + ahead;
     const float down = rise + AS(float, max_reach - AS(int, step));
     const float up = rise + AS(float, max_reach + AS(int, step));
-    low = min(low, min(costs[below] + down, costs[above] + up));
-    high = min(high, min(costs[below + 1U] + down, costs[above + 1U] + up));
+    a = min(a, min(below[0] + down, above[0] + up));
+    b = min(b, min(below[1] + down, above[1] + up));
+    c = min(c, min(below[2] + down, above[2] + up));
+    d = min(d, min(below[3] + down, above[3] + up));
   }
-  write_regions(job, memory, 8U * item, low, limit);
-  write_regions(job, memory, 8U * item + 4U, high, limit);
+  write_regions(job, memory, 16U * item, a);
+  write_regions(job, memory, 16U * item + 4U, b);
+  write_regions(job, memory, 16U * item + 8U, c);
+  write_regions(job, memory, 16U * item + 12U, d);
 }
 
 MAP(mesh_columns, MeshJob)

@@ -92,13 +92,15 @@ FUNCTION void mesh_candidates_item(const MeshJob* job, Memory memory, uint corne
 
 MAP(mesh_candidates, MeshJob)
 
+/// A vertex's edges share a cache line of the table.
+FUNCTION uint edges_of(uint vertex) { return vertex * 0x9E3779B1U >> 8U << 4U; }
+
 /// A thin region breaks into islands, whose corners repeat or overlap triangles. So each directed
 /// edge goes to the first candidate that has it, and the others are marked. An entry of the table
 /// is 4 times a candidate plus the edge's place in it.
 FUNCTION void claim_edge(const MeshJob* job, Memory memory, uint edge, uint from, uint to) {
   GLOBAL uint* table = ARRAY_AT(uint, memory.in, job->edges_at);
-  // A vertex's edges share a cache line.
-  for (uint probe = (from * 0x9E3779B1U >> 8U << 4U) + (to * 0x85EBCA77U >> 28U);; ++probe) {
+  for (uint probe = edges_of(from) + (to * 0x85EBCA77U >> 28U);; ++probe) {
     GLOBAL uint* entry = table + (probe & job->edges_mask);
     const uint held = atomic_cmpxchg(entry, NO_ENTRY, edge);
     if (held == NO_ENTRY) {
@@ -115,6 +117,10 @@ FUNCTION void claim_edge(const MeshJob* job, Memory memory, uint edge, uint from
 
 /// An item is a candidate.
 FUNCTION void mesh_edges_item(const MeshJob* job, Memory memory, uint index) {
+  PREFETCH(
+      ARRAY_AT(uint, memory.in, job->edges_at) +
+      (edges_of(candidate_at(job, memory, min(index + 16U, 2U * job->corners - 1U))->vertices[1]) &
+       job->edges_mask));
   const Triangle triangle = *candidate_at(job, memory, index);
   if (triangle.is_kept != 0U) {
     claim_edge(job, memory, 4U * index, triangle.vertices[0], triangle.vertices[1]);
@@ -138,27 +144,23 @@ FUNCTION uint mesh_faces_judge(const MeshJob* job, Memory memory, Span span, uin
                                                                        : verdict_skip;
 }
 
-/// The triangle's normal, as long as its area in 1/1024 of a cell, and at most 2^22 long.
-FUNCTION int4 weighted_normal(const MeshJob* job, Memory memory, Triangle triangle) {
-  const uint first = triangle.vertices[0];
-  const float4 a = vertex_at(job, memory, first);
-  const float4 normal = cross3(vertex_at(job, memory, triangle.vertices[1]) - a,
-                               vertex_at(job, memory, triangle.vertices[2]) - a);
-  const float cells_per_metre =
-      chart_of(job, memory, first)->cells_per_radian / LANE(ray_at(job, memory, first), 3);
-  return convert_int4(normal * min(512.0F * cells_per_metre * cells_per_metre,
-                                   4194304.0F / max(sqrt(range_squared(normal)), 1e-20F)));
-}
-
 FUNCTION void mesh_faces_emit(const MeshJob* job, Memory memory, Span span, uint column,
                               uint place) {
   if (place >= job->max_triangles) {
     return;
   }
   const Triangle triangle = *candidate_at(job, memory, span.first + column);
-  const int4 normal = weighted_normal(job, memory, triangle);
+  const float4 a = vertex_at(job, memory, triangle.vertices[0]);
+  const float4 area = cross3(vertex_at(job, memory, triangle.vertices[1]) - a,
+                             vertex_at(job, memory, triangle.vertices[2]) - a);
+  // A vertex sums its triangles' areas in 1/256 of a cell at its range, each from 2^5 to 2^27.
+  const float per_radian = chart_of(job, memory, triangle.vertices[0])->cells_per_radian;
+  const float max_scale = 134217728.0F / max(sqrt(range_squared(area)), 1e-20F);
   for (uint corner = 0; corner < 3U; ++corner) {
     const uint vertex = triangle.vertices[corner];
+    const float per_metre = per_radian / LANE(ray_at(job, memory, vertex), 3);
+    const float scale = max(128.0F * per_metre * per_metre, max_scale / 4194304.0F);
+    const int4 normal = convert_int4(area * min(scale, max_scale));
     ARRAY_AT(uint, memory.out, job->triangles_at)[3U * place + corner] = vertex;
     GLOBAL uint* sum = ARRAY_AT(uint, memory.out, job->normals_at + 12U * vertex);
     atomic_add(sum, AS(uint, LANE(normal, 0)));

@@ -45,10 +45,7 @@ class TestFeed {
 
  private:
   struct ImuLog final : ImuOutput {
-    void imu(const lidard_frame_header& header, const gen1::ImuSample& /*sample*/,
-             const gen1::Model* /*model*/) override {
-      headers.push_back(header);
-    }
+    void imu(const ImuReading& reading) override { headers.push_back(reading.header); }
 
     std::vector<lidard_frame_header> headers;
   };

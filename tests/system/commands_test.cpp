@@ -45,7 +45,7 @@ TEST_F(Commands, AMistakeGivesOneMessageAndItsStatus) {
       {daemon({"--loop"}), 2, "--replay"},
       {daemon({"--replay", capture, "--speed", "nan"}), 2, "--speed"},
       {daemon({"--replay", sandbox.path("bad.toml")}), 1, "not a pcap"},
-      {{"lidard", "convert", capture, sandbox.path("a.xyz")}, 2, ".csv, .pcd or .ply"},
+      {{"lidard", "convert", capture, sandbox.path("a.xyz")}, 2, ".csv, .pcd, .ply or .png"},
       {{"lidard", "convert", capture, csv, "--model", "x"}, 2, "known model"},
       {{"lidard", "convert", sandbox.path("none"), csv}, 1, "No such file"},
       {{"lidard", "convert", capture, sandbox.path("none/a.csv")}, 1, "cannot write"},
@@ -114,7 +114,7 @@ TEST_F(Commands, ConvertLabelsEachSensorOrTakesTheChosenOne) {
   EXPECT_EQ(parse_csv(csv).size(), 3);
   ASSERT_EQ(convert({"--stream", "127.0.0.3"}).status, 0);
   EXPECT_EQ(difference(joined(parse_csv(csv)), decode_plainly(other)), "");
-  EXPECT_THAT(convert({"--stream", "left"}).err, HasSubstr("only of 127.0.0.2, 127.0.0.3"));
+  EXPECT_THAT(convert({"--stream", "127.0.0.9"}).err, HasSubstr("only of 127.0.0.2, 127.0.0.3"));
 }
 
 TEST_F(Commands, LidarctlListsWatchesAndSaves) {

@@ -130,7 +130,9 @@ TEST_P(LiveStreams, AReloadTouchesOnlyTheStreamsThatChange) {
 
   sandbox.reload(*daemon, base + "[[stream]]\nname = 'near'\nrange_m = [0, 9]");
   EXPECT_TRUE(comes(near, [](const auto& header) { return header.filtered_points > 0; }));
-  sandbox.reload(*daemon, base + "[[stream]]\nname = 'near'");
+  sandbox.reload(
+      *daemon,
+      base + "[[stream]]\nname = 'near'\nslots = 30");  // Large enough to be made on the side.
   EXPECT_TRUE(comes(near, [](const auto& header) { return header.filtered_points == 0; }));
   sandbox.reload(*daemon, base);
   EXPECT_TRUE(eventually([&] { return near.read(frame, 0s) == Status::no_daemon; }));
@@ -138,6 +140,20 @@ TEST_P(LiveStreams, AReloadTouchesOnlyTheStreamsThatChange) {
   ASSERT_EQ(kept.read(frame, 30s, Which::latest), Status::ok);
   EXPECT_EQ(frame.header().generation, generation);
   EXPECT_EQ(frame.header().epoch, 0);
+}
+
+TEST_P(LiveStreams, AMeshIsSavedWithItsFacesAndAsAPicture) {
+  start("[[stream]]\nname = 'surface'\nmesh = true");
+  const auto sim = sandbox.start_sim(2, {"--model", "mid-70"});
+  Reader reader("surface", sandbox.instance());
+  ASSERT_TRUE(comes(reader, is_whole));
+  EXPECT_GT(frame.triangles().size(), 3 * frame.points().size());
+  for (const char* name : {"a.ply", "a.png"}) {
+    EXPECT_EQ(run(sandbox.ctl({"save", "surface", sandbox.path(name)})).status, 0);
+  }
+  EXPECT_THAT(read_file(sandbox.path("a.ply")),
+              testing::ContainsRegex("element face [1-9][0-9]{3}"));
+  EXPECT_THAT(read_file(sandbox.path("a.png")), testing::StartsWith("\x89PNG"));
 }
 
 TEST(ConvertStreams, AMergedStreamHasEveryPointOfEverySensorInTimeOrder) {

@@ -83,7 +83,7 @@ struct Streams {
     Rings rings(sandbox.instance(), compute);
     rings.open_points("front", 0, {recipe, {{"front", pose}}}, {}, counters);
     rings.open_imu("front.imu", 1, pose, counters);
-    feed.rewire(rings.wiring_for("front", nullptr));
+    feed.rewire(rings.wiring_for({"front", pose}));
   }
   ~Streams() { compute.drain(); }
 

@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <png.h>
 
 #include "client_lib/export/frame_files.hpp"
 #include "daemon/livox/bytes.hpp"
@@ -62,6 +63,60 @@ TEST_F(Export, BinaryFilesCountTheirRecordsInTheHeader) {
                                         testing::EndsWith("\nPOINTS 12\nDATA binary\n" + records)));
   EXPECT_THAT(write("a.ply", 12), AllOf(StartsWith("ply\n"), HasSubstr("\nelement vertex 12\n"),
                                         testing::EndsWith("sensor\nend_header\n" + records)));
+}
+
+/// A frame of one triangle, which stands across the x axis.
+class MeshExport : public Export {
+ protected:
+  MeshExport() {
+    std::vector<SectionKind> kinds(point_sections.begin(), point_sections.end());
+    kinds.insert(kinds.end(), {normals_section, triangles_section});
+    outline = plan_frame(kinds, 3);
+    outline.header.points = 3;
+    set_rows(outline.find(triangles_section), 1);
+    std::ranges::fill(memory.bytes(), std::byte{});
+    put(point_sections[0], std::array<float, 12>{10, -1, 0, 9, 10, 0, 2, 9, 10, 1, 0, 9});
+    put(normals_section, std::array<float, 9>{-1, 0, 0, -1, 0, 0, -1, 0, 0});
+    put(triangles_section, std::array{0, 1, 2});
+  }
+
+  template <class Values>
+  void put(const SectionKind& kind, const Values& values) {
+    *memory.at<Values>(outline.find(kind).offset) = values;
+  }
+
+  /// The share of a picture's pixels that are not as its corner is.
+  double share_drawn(const std::string& name) {
+    const std::string bytes = write(name, 1);
+    png_image image{.version = PNG_IMAGE_VERSION};
+    EXPECT_NE(::png_image_begin_read_from_memory(&image, bytes.data(), bytes.size()), 0);
+    image.format = PNG_FORMAT_RGBA;
+    std::vector<std::uint32_t> pixels(std::size_t{image.width} * image.height);
+    EXPECT_NE(::png_image_finish_read(&image, nullptr, pixels.data(), 0, nullptr), 0);
+    return 1 - static_cast<double>(std::ranges::count(pixels, pixels.at(0))) /
+                   static_cast<double>(pixels.size());
+  }
+};
+
+TEST_F(MeshExport, JoinedFramesFacesFollowAllPointsAndNumberThemOn) {
+  const Bytes end = pack(-1.0F, 0.0F, 0.0F, std::uint8_t{3}, 0, 1, 2, std::uint8_t{3}, 3, 4, 5);
+  EXPECT_THAT(write("a.ply", 2),
+              AllOf(HasSubstr("\nelement vertex 6\n"), HasSubstr("nz\nelement face 2\n"),
+                    testing::EndsWith(std::string(end.begin(), end.end()))));
+  EXPECT_EQ(file_count(), 1);
+}
+
+TEST_F(MeshExport, APictureShowsTheSurfaceOrElseThePoints) {
+  EXPECT_NEAR(share_drawn("mesh.png"), 0.22, 0.04);  // Half a square of 0.88 of the height.
+  set_rows(outline.find(triangles_section), 0);
+  EXPECT_THAT(share_drawn("points.png"), AllOf(testing::Gt(0), testing::Lt(1e-4)));
+  outline = plan_frame(point_sections, 0);
+  EXPECT_EQ(share_drawn("empty.png"), 0);
+}
+
+TEST_F(MeshExport, AnIndexPastThePointsIsRefused) {
+  put(triangles_section, std::array{0, 1, 3});
+  EXPECT_THROW(write("a.png", 1), std::runtime_error);
 }
 
 TEST_F(Export, APlaceholderGivesAFileAFrame) {

@@ -127,6 +127,27 @@ TEST_P(Merging, ASensorsClockStepCostsNoPointAndNoEpoch) {
   EXPECT_THAT(each(frames, &lidard_frame_header::epoch), Each(0));
 }
 
+TEST_P(Merging, AStepTooSmallForAnEpochMovesNoPointInTime) {
+  const Traffic steady = exact_traffic(0, 1000);
+  Traffic stepping = steady;
+  for (Sent& sent : std::span(stepping).subspan(555)) {
+    sent.set_stamp(sent.stamp() + 80ms);
+  }
+  const TestFeed::Options options{{.window = 300ms}, Sources(2)};
+  EXPECT_EQ(difference(joined(frames_of({steady, stepping}, options)),
+                       joined(frames_of({steady, steady}, options))),
+            "");
+}
+
+TEST_P(Merging, TimeDoesNotRunBackWhileTheClocksEstimatesImprove) {
+  const Traffic traffic =
+      simulate({.model = &gen1::model_named("Mid-70"), .faults = {.jitter = 3ms}}, 600ms);
+  const Clouds frames =
+      frames_of({traffic, traffic}, {{.period = 20ms, .window = 400ms}, Sources(2)});
+  EXPECT_TRUE(std::ranges::is_sorted(
+      frames, {}, [](const Cloud& frame) { return frame.header.start_host_ns; }));
+}
+
 TEST_P(Merging, AStepOfTheHostsClockBeginsAnEpoch) {
   for (const Nanos step : {Nanos(-3030ms), Nanos(3030ms)}) {
     const Traffic traffic = exact_traffic(2, 1000);

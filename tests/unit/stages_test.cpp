@@ -179,6 +179,16 @@ TEST_P(Stages, StreamsOfAnyRateHoldExactlyTheSamePoints) {
   }
 }
 
+TEST_P(Stages, AFrameThatIsOvertakenByTheNextKeepsItsOwnPoints) {
+  const Traffic traffic = exact_traffic(2, 150);
+  Traffic sent = traffic;
+  for (Sent& late : std::span(sent).subspan(50, 25)) {
+    late.time = traffic[85].time + 1us;
+  }
+  std::ranges::stable_sort(sent, {}, &Sent::time);
+  EXPECT_EQ(difference(joined(frames_of({sent}, {{.period = 10ms}})), decode_plainly(traffic)), "");
+}
+
 TEST_P(Stages, AWindowHoldsTheDatagramsOfItsLength) {
   for (const auto& [period, window] : {std::pair(20ms, 100ms), {100ms, 250ms}, {1000ms, 4000ms}}) {
     Traffic traffic = exact_traffic(2, 2 * window / 400us + 700, 20s + 8ms);
