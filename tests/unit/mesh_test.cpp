@@ -176,8 +176,16 @@ TEST_P(Meshing, CoversWhatDelaunayCoversForEveryModelAndRealData) {
 }
 
 TEST_P(Meshing, LiesOnTheScenesSurfacesAndJoinsNoObjectToTheWall) {
-  const Mesh mesh(frames_of({simulate({}, 100ms)}, {meshed}).at(0));
-  EXPECT_GT(share_on_surfaces(mesh), 0.99);
+  const Traffic traffic = simulate({}, 1s);
+  for (const Cloud& frame : frames_of({traffic}, {{.period = 500ms, .mesh = MeshCut{}}})) {
+    EXPECT_GT(share_on_surfaces(Mesh(frame)), 0.99);
+  }
+  // After 100 ms the pattern still has gaps, and triangles that span one cut off the yard's
+  // corners.
+  const Mesh mesh(frames_of({traffic}, {meshed}).at(2));
+  Mesh exact = mesh;
+  exact.triangles = mesh.reference();
+  EXPECT_GT(share_on_surfaces(mesh), share_on_surfaces(exact) - 0.003);
   for (const Triangle& t : mesh.triangles) {
     const auto has = [&](double reflectivity) {
       return std::ranges::any_of(
@@ -260,7 +268,9 @@ TEST_P(Meshing, DustBeforeASurfaceLeavesNoHole) {
     const Mesh mesh(
         frames_of({exact_traffic(7, 800, 20s, {.dust_share = dust_share})}, {meshed}).at(0));
     EXPECT_EQ(mesh.flaw(), "");
-    EXPECT_GT(share_on_surfaces(mesh), 0.99);
+    EXPECT_EQ(std::ranges::count(mesh.vertices(), 2,
+                                 [&](std::uint32_t i) { return mesh.frame.points[i].intensity; }),
+              0);
     return mesh.solid_angle(mesh.triangles);
   };
   EXPECT_NEAR(cover(0.6) / cover(0), 1, 0.02);
