@@ -4,7 +4,7 @@ namespace lidard {
 namespace {
 
 // After a stall, one sensor's socket is drained of this much before the next one's.
-constexpr Nanos max_lead = 2s;
+constexpr Nanos max_backlog = 2s;
 
 lidard_frame_header joint_header(const Slice& slice, std::size_t sources) {
   lidard_frame_header joint{.time_source = LIDARD_TIME_HOST,
@@ -27,7 +27,7 @@ lidard_frame_header joint_header(const Slice& slice, std::size_t sources) {
 Merger::Merger(std::size_t sources, Nanos period, Nanos hold, Counters& counters, Ready ready)
     : awaited_(sources, no_frame),
       hold_((hold + period - 1ns) / period),
-      max_pending_(max_lead / period + 2),
+      max_pending_(max_backlog / period + 2),
       counters_(counters),
       ready_(std::move(ready)) {}
 

@@ -109,7 +109,7 @@ kernel::Cloud FrameFormat::cloud_in(Outline& outline) const {
   return {at(xyzi), at(time), at(tag), at(line), sensors_.size() > 1 ? at(sensor_section) : 0};
 }
 
-std::span<const lidard_section> FrameFormat::device_sections(const Outline& outline) const {
+std::span<const lidard_section> FrameFormat::device_sections(const Outline& outline) {
   return {outline.sections().begin(),
           std::ranges::find(outline.sections(), name_section.name, &lidard_section::name)};
 }

@@ -29,7 +29,7 @@ class FrameFormat {
   void set_points(Outline& outline, std::uint32_t points) const;
 
   kernel::Cloud cloud_in(Outline& outline) const;
-  std::span<const lidard_section> device_sections(const Outline& outline) const;
+  static std::span<const lidard_section> device_sections(const Outline& outline);
 
   /// Writes the other sections.
   void describe(const Slice& slice, const Window::Contents& contents, Outline& outline,

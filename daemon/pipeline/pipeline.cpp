@@ -11,6 +11,21 @@ bool needs_history(const Recipe& recipe, std::size_t sources) {
   return sources > 1 || recipe.window > recipe.period || recipe.deskew || recipe.voxel;
 }
 
+/// Empty if no gyro covers the frame. Otherwise it marks the frame as deskewed.
+std::vector<kernel::Rotation> knots_for(Window::Contents& contents,
+                                        std::span<const GyroSamples> gyros) {
+  const Nanos start(contents.header.start_sensor_ns);
+  std::vector<kernel::Rotation> knots;
+  for (auto gyro = gyros.begin(); knots.empty() && gyro != gyros.end(); ++gyro) {
+    knots = deskew_knots(*gyro, start, start + Nanos(contents.end_offset_ns));
+  }
+  if (!knots.empty()) {
+    contents.header.flags |= LIDARD_FRAME_DESKEWED;
+    contents.header.deskew_offset_ns = contents.end_offset_ns;
+  }
+  return knots;
+}
+
 }  // namespace
 
 Pipeline::Pipeline(Device& device, const Recipe& recipe, const Sources& sources)
@@ -60,10 +75,10 @@ Outline Pipeline::finish(const Slice& slice, std::span<const GyroSamples> gyros,
   Points points{out, format_.cloud_in(outline_), contents.header.points};
   const Points whole = voxel_ ? voxel_->input(points.count) : points;
   if (history_) {
-    gather(contents, gyros, whole);
+    history_->gather(contents, knots_for(contents, gyros), whole);
   }
   if (recipe_.scan) {
-    scan(whole, out);
+    scan(*recipe_.scan, whole, out);
   }
   if (voxel_) {
     points.count = voxel_->run(points, offset_of(voxel_points_section), tally_at());
@@ -78,7 +93,8 @@ Outline Pipeline::finish(const Slice& slice, std::span<const GyroSamples> gyros,
   contents.header.flags |= device_.is_host() ? 0 : LIDARD_FRAME_OPENCL;
   outline_.header = contents.header;
   format_.set_points(outline_, points.count);
-  download(format_.device_sections(outline_).subspan(history_ ? 0 : point_sections.size()), out);
+  download(FrameFormat::device_sections(outline_).subspan(history_ ? 0 : point_sections.size()),
+           out);
   format_.describe(slice, contents, outline_, frame);
   if (is_timed) {
     last_times_ = device_.times();
@@ -155,26 +171,12 @@ std::vector<float> Pipeline::mean_reflectivities(const Batch& batch) {
   return {means.begin(), means.end()};
 }
 
-void Pipeline::gather(Window::Contents& contents, std::span<const GyroSamples> gyros,
-                      const Points& to) {
-  const Nanos start(contents.header.start_sensor_ns);
-  std::vector<kernel::Rotation> knots;
-  for (auto gyro = gyros.begin(); knots.empty() && gyro != gyros.end(); ++gyro) {
-    knots = deskew_knots(*gyro, start, start + Nanos(contents.end_offset_ns));
-  }
-  if (!knots.empty()) {
-    contents.header.flags |= LIDARD_FRAME_DESKEWED;
-    contents.header.deskew_offset_ns = contents.end_offset_ns;
-  }
-  history_->gather(contents, std::move(knots), to);
-}
-
-void Pipeline::scan(const Points& points, Buffer& frame) {
+void Pipeline::scan(const PlanarScan& plan, const Points& points, Buffer& frame) {
   const kernel::ScanJob job{.xyzi_at = points.at.xyzi_at,
                             .ranges_at = offset_of(scan_section),
-                            .bearings = recipe_.scan->bearings,
-                            .height_low = static_cast<float>(recipe_.scan->height_m.low),
-                            .height_high = static_cast<float>(recipe_.scan->height_m.high)};
+                            .bearings = plan.bearings,
+                            .height_low = static_cast<float>(plan.height_m.low),
+                            .height_high = static_cast<float>(plan.height_m.high)};
   device_.enter(Stage::scan);
   device_.fill(frame, job.ranges_at, job.bearings * sizeof(float), 0xFF);
   device_.map(kernel::scan, job, points.buffer, frame, points.count);

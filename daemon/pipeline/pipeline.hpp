@@ -48,8 +48,7 @@ class Pipeline {
   void collate_into_frame(const Batch& batch, std::uint32_t end_slot, Buffer& frame);
   void take(const Slice::Piece& piece, Buffer& frame);
   std::vector<float> mean_reflectivities(const Batch& batch);
-  void gather(Window::Contents& contents, std::span<const GyroSamples> gyros, const Points& to);
-  void scan(const Points& points, Buffer& frame);
+  void scan(const PlanarScan& plan, const Points& points, Buffer& frame);
   void download(std::span<const lidard_section> sections, Buffer& frame);
   std::uint32_t offset_of(const SectionKind& kind);
   std::uint32_t tally_at() const { return static_cast<std::uint32_t>(outline_.size()); }

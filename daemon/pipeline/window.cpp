@@ -120,17 +120,17 @@ Window::Contents Window::contents(const Slice& slice) const {
   Contents contents{slice.header};
   lidard_frame_header& header = contents.header;
   Nanos end = Nanos::min();
-  for_each_run([&](std::uint32_t, auto parts, const ClockMap& clock) {
+  for_each_run([&](std::uint32_t, const auto& parts, const ClockMap& clock) {
     end = std::max(end, clock(parts.back().last_firing));
   });
-  const auto in_span = [&](auto parts, const ClockMap& clock) {
+  const auto in_span = [&](const auto& parts, const ClockMap& clock) {
     return std::ranges::subrange(
         std::ranges::find_if(parts,
                              [&](const Part& part) { return end - clock(part.stamp) < max_span; }),
         parts.end());
   };
   Nanos start = never;
-  for_each_run([&](std::uint32_t, auto all, const ClockMap& clock) {
+  for_each_run([&](std::uint32_t, const auto& all, const ClockMap& clock) {
     if (const auto parts = in_span(all, clock);
         !parts.empty() && clock(parts.front().stamp) < start) {
       const Part& first = parts.front();
@@ -145,7 +145,7 @@ Window::Contents Window::contents(const Slice& slice) const {
 
   header.datagrams = 0;
   bool is_partial = slice.index - unbroken_since_ + 1 < recipe_.periods();
-  for_each_run([&](std::uint32_t source, auto all, const ClockMap& clock) {
+  for_each_run([&](std::uint32_t source, const auto& all, const ClockMap& clock) {
     const auto parts = in_span(all, clock);
     std::uint32_t points = 0;
     for (const Part& part : parts) {
