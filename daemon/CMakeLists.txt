@@ -2,10 +2,11 @@ add_library(lidard_livox STATIC
   livox/address.cpp
   livox/gen1_control.cpp
   livox/gen1_data.cpp
-  livox/gen1_models.cpp
   livox/gen1_session.cpp
-  livox/gen1_settings.cpp)
-target_link_libraries(lidard_livox PUBLIC lidard_shm Boost::headers fmt::fmt)
+  livox/gen1_settings.cpp
+  livox/gen2_data.cpp
+  livox/models.cpp)
+target_link_libraries(lidard_livox PUBLIC lidard_shm Boost::headers fmt::fmt PRIVATE ZLIB::ZLIB)
 
 add_library(lidard_core STATIC
   assembly/assembler.cpp
@@ -18,7 +19,9 @@ add_library(lidard_core STATIC
   assembly/timeline.cpp
   capture/capture_reader.cpp
   capture/capture_writer.cpp
+  capture/lvx_reader.cpp
   capture/packet.cpp
+  capture/pcap_reader.cpp
   capture/replay.cpp
   health/fault_summary.cpp
   health/health.cpp

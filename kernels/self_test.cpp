@@ -43,12 +43,17 @@ void write_row(const Slot& slot, uint row, std::byte* out, std::vector<Expected>
       slot.encoding != kernel::encoding_cartesian && slot.encoding != kernel::encoding_spherical;
   for (uint record = 0; record < records; ++record) {
     const uint mix = (row * records + record) * 2654435761U >> 16U;
-    const uint depth_mm = mix % 3 == 0 ? 0 : 2 * mix;
-    const auto y_mm = static_cast<std::int32_t>(std::lround(-0.8660254 * depth_mm));
+    const int unit_mm = slot.encoding == kernel::encoding_centimetres ? 10 : 1;
+    const uint depth_mm = mix % 3 == 0 ? 0 : 2 * (mix / unit_mm * unit_mm);
+    const auto y_mm =
+        static_cast<std::int32_t>(std::lround(-0.8660254 * depth_mm / unit_mm)) * unit_mm;
     const auto reflectivity = static_cast<uchar>(mix);
     const auto tag = static_cast<uchar>(tagged ? mix >> 8U : 0);
     if (slot.encoding <= kernel::encoding_cartesian_tagged) {
       put(out, 0, y_mm, depth_mm / 2, reflectivity);
+    } else if (slot.encoding == kernel::encoding_centimetres) {
+      put(out, std::int16_t{0}, static_cast<std::int16_t>(y_mm / 10),
+          static_cast<std::int16_t>(depth_mm / 20), reflectivity);
     } else if (slot.encoding != kernel::encoding_spherical_shared) {
       put(out, depth_mm, zenith, azimuth, reflectivity);
     } else if (record % slot.returns == 0) {
@@ -84,9 +89,9 @@ StageTimes test_rows(Device& device, uint rows) {
     const Slot slot{.samples_at = rows * static_cast<uint>(sizeof(Slot)) + row * row_bytes,
                     .time_ns = row * row_ns,
                     .firing_q8 = firing_ns * 256,
-                    .encoding = static_cast<uchar>(row < 15 ? row % 5 : 1),
+                    .encoding = static_cast<uchar>(row < 18 ? row % 6 : 1),
                     .records = records,
-                    .returns = static_cast<uchar>(row < 15 ? 1 + row % 3 : 1),
+                    .returns = static_cast<uchar>(row < 18 ? 1 + row / 6 : 1),
                     .lines = 6};
     input.at<Slot>(0)[row] = slot;
     write_row(slot, row, input.at<std::byte>(slot.samples_at), expected);

@@ -23,6 +23,7 @@ add_executable(unit-tests
   unit/deskew_test.cpp
   unit/devices_test.cpp
   unit/export_test.cpp
+  unit/gen2_test.cpp
   unit/kernels_test.cpp
   unit/merge_test.cpp
   unit/mesh_test.cpp
@@ -40,6 +41,7 @@ add_executable(system-tests
   system/health_test.cpp
   system/isolation_test.cpp
   system/links_test.cpp
+  system/lvx_test.cpp
   system/readers_test.cpp
   system/reload_test.cpp
   system/streams_test.cpp)

@@ -4,7 +4,7 @@ namespace lidard {
 
 Tick Assembler::OpenFrame::tick(std::size_t slot) const {
   const kernel::Slot& entry = batch->slots()[slot];
-  return {base() + Nanos(entry.time_ns), duration_of(entry)};
+  return {base() + Nanos(entry.time_ns), duration_of(entry), entry.counter};
 }
 
 Assembler::Assembler(AssemblyRules rules, BatchPool& pool, Counters& counters, Closed closed)
@@ -13,11 +13,12 @@ Assembler::Assembler(AssemblyRules rules, BatchPool& pool, Counters& counters, C
 }
 
 void Assembler::push(const Datagram& datagram, Nanos shift) {
+  const Tick tick{datagram.stamp, duration_of(datagram.slot), datagram.slot.counter};
   if (!newest_ || datagram.stamp > newest_->stamp) {
     if (newest_) {
-      cadence_.observe(*newest_, datagram.stamp);
+      cadence_.observe(*newest_, tick);
     }
-    newest_ = {datagram.stamp, duration_of(datagram.slot)};
+    newest_ = tick;
   }
   const Nanos stamp = belongs_to_next(datagram.stamp) ? closed_until_ : datagram.stamp;
   OpenFrame* frame = stamp >= closed_until_ ? frame_at(stamp, shift) : nullptr;
@@ -34,7 +35,7 @@ void Assembler::push(const Datagram& datagram, Nanos shift) {
 bool Assembler::belongs_to_next(Nanos stamp) const {
   return stamp < closed_until_ && last_closed_ && stamp > last_closed_->stamp &&
          last_closed_->stamp + last_closed_->duration >= closed_until_ &&
-         cadence_.missing(*last_closed_, stamp) == 0;
+         cadence_.missing_by_stamps(*last_closed_, stamp) == 0;
 }
 
 Assembler::OpenFrame* Assembler::frame_at(Nanos stamp, Nanos shift) {
@@ -96,7 +97,7 @@ void Assembler::settle(OpenFrame& frame) {
   if (batch.settled == 0) {
     const Tick first = frame.tick(0);
     const bool nothing_fits_before =
-        (last_closed_ && cadence_.missing(*last_closed_, first.stamp) == 0) ||
+        (last_closed_ && cadence_.missing(*last_closed_, first) == 0) ||
         first.stamp - cadence_.shortest_step(first.duration) < frame.start;
     if (!nothing_fits_before) {
       return;
@@ -104,7 +105,7 @@ void Assembler::settle(OpenFrame& frame) {
     batch.settled = 1;
   }
   while (batch.settled < batch.slots().size() &&
-         cadence_.missing(frame.tick(batch.settled - 1), frame.tick(batch.settled).stamp) == 0) {
+         cadence_.missing(frame.tick(batch.settled - 1), frame.tick(batch.settled)) == 0) {
     ++batch.settled;
   }
 }
@@ -115,7 +116,7 @@ bool Assembler::is_complete(const OpenFrame& frame) const {
   }
   const Tick last = frame.last();
   return last.stamp + cadence_.shortest_step(last.duration) >= frame.end ||
-         (open_.size() > 1 && cadence_.missing(last, open_[1].tick(0).stamp) == 0);
+         (open_.size() > 1 && cadence_.missing(last, open_[1].tick(0)) == 0);
 }
 
 void Assembler::close_complete_frames() {
@@ -158,18 +159,18 @@ std::int64_t Assembler::count_lost(const OpenFrame& frame) {
   std::int64_t lost = 0;
   if (last_closed_) {
     lost = std::max<std::int64_t>(
-        0, cadence_.missing(*last_closed_, frame.tick(0).stamp) - lost_already_counted_);
+        0, cadence_.missing(*last_closed_, frame.tick(0)) - lost_already_counted_);
   }
   for (std::size_t i = std::max(frame.batch->settled, 1U); i < frame.batch->slots().size(); ++i) {
-    lost += cadence_.missing(frame.tick(i - 1), frame.tick(i).stamp);
+    lost += cadence_.missing(frame.tick(i - 1), frame.tick(i));
   }
   // A gap at the end is a loss only once data follows it; until then it is left to the next frame.
   lost_already_counted_ = 0;
   if (open_.size() > 1) {
     const Tick last = frame.last();
-    const Nanos next = open_[1].tick(0).stamp;
+    const Tick next = open_[1].tick(0);
     const std::int64_t missing = cadence_.missing(last, next);
-    const Nanos step = (next - last.stamp) / (missing + 1);
+    const Nanos step = (next.stamp - last.stamp) / (missing + 1);
     lost_already_counted_ = std::min(missing, (frame.end - 1ns - last.stamp) / step);
   }
   return lost + lost_already_counted_;

@@ -24,6 +24,7 @@ std::optional<std::uint32_t> Batch::insert(const Datagram& datagram, std::uint32
   slot.samples_at = static_cast<std::uint32_t>(used_bytes());
   slot.time_ns = time_ns;
   ++stored_;
+  generation_ = datagram.generation;
   std::memcpy(pages_.at<std::byte>(slot.samples_at), datagram.samples.data(),
               datagram.samples.size());
 

@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 
-#include "daemon/livox/gen1_models.hpp"
+#include "daemon/livox/models.hpp"
 #include "kernels/pages.hpp"
 
 namespace lidard {
@@ -39,7 +39,7 @@ struct Placement {
   std::uint32_t run =
       0;              ///< Changes at any step of the sensor's clock, even one that makes no epoch.
   Arrival arrival{};  ///< Of the sensor's newest datagram.
-  const gen1::Model* model = nullptr;  ///< If known.
+  const Model* model = nullptr;  ///< If known.
 };
 
 /// One frame's datagrams as kernels read them: a table of slots in time order, then the samples at
@@ -52,6 +52,7 @@ class Batch {
   std::optional<std::uint32_t> insert(const Datagram& datagram, std::uint32_t time_ns);
 
   std::span<const kernel::Slot> slots() const { return {pages_.at<kernel::Slot>(0), count_}; }
+  Generation generation() const { return generation_; }
   std::uint32_t returns() const { return returns_; }
 
   /// Once the batch has closed.
@@ -78,6 +79,7 @@ class Batch {
   FrameLimits limits_;
   std::size_t samples_at_;
   Pages pages_;
+  Generation generation_ = Generation::first;
   std::uint32_t count_ = 0;
   std::uint32_t stored_ = 0;
   std::uint32_t returns_ = 0;

@@ -12,7 +12,8 @@ namespace lidard {
 /// A datagram's place in time.
 struct Tick {
   Nanos stamp;
-  Nanos duration;  ///< Nominal.
+  Nanos duration;             ///< Nominal.
+  std::uint32_t counter = 0;  ///< Always 0 in Gen1.
 };
 
 /// Learns the real spacing of stamps. Gen1 datagrams carry no counter, so only stamps show a loss,
@@ -20,11 +21,11 @@ struct Tick {
 class Cadence {
  public:
   /// Takes each datagram that is newer than all before it.
-  void observe(Tick earlier, Nanos stamp) {
-    if (missing(earlier, stamp) != 0) {
+  void observe(Tick earlier, Tick later) {
+    if (missing_by_stamps(earlier, later.stamp) != 0) {
       return;
     }
-    const Nanos step = stamp - earlier.stamp;
+    const Nanos step = later.stamp - earlier.stamp;
     measured_ += step;
     nominal_ += earlier.duration;
     pace_ = std::clamp(to_seconds(measured_) / to_seconds(nominal_), 0.95, 1.05);
@@ -38,8 +39,17 @@ class Cadence {
     }
   }
 
-  /// How many datagrams belong between the two.
-  std::int64_t missing(Tick earlier, Nanos stamp) const {
+  /// How many datagrams belong between the two. Where a counter has advanced, it can show that a
+  /// pause was no loss. It may start again at any time, so it cannot show more than that.
+  std::int64_t missing(Tick earlier, Tick later) const {
+    const std::int64_t by_stamps = missing_by_stamps(earlier, later.stamp);
+    const bool has_advanced =
+        later.counter > earlier.counter && later.stamp - earlier.stamp < max_pause;
+    return has_advanced ? std::min<std::int64_t>(by_stamps, later.counter - earlier.counter - 1)
+                        : by_stamps;
+  }
+
+  std::int64_t missing_by_stamps(Tick earlier, Nanos stamp) const {
     const Nanos gap = stamp - earlier.stamp;
     if (gap < earlier.duration * 3 / 2) {
       return 0;
@@ -56,6 +66,8 @@ class Cadence {
   }
 
  private:
+  static constexpr Nanos max_pause = 50ms;
+
   Nanos measured_{};
   Nanos nominal_{};
   double pace_ = 1;

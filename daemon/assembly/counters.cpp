@@ -27,7 +27,8 @@ constexpr auto names = std::to_array<std::string_view>({"datagrams",
                                                         "unknown_version",
                                                         "unknown_type",
                                                         "wrong_length",
-                                                        "bad_stamp"});
+                                                        "bad_stamp",
+                                                        "bad_crc"});
 static_assert(names.size() == std::tuple_size_v<Counts>);
 
 }  // namespace

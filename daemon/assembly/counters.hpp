@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string>
 
-#include "daemon/livox/gen1_data.hpp"
+#include "daemon/livox/datagram.hpp"
 
 namespace lidard {
 
@@ -29,11 +29,12 @@ enum class Count {
   stranger,
   dropped_frames,
   bad_control,
-  too_short,  // In the order of gen1::Reject.
+  too_short,  // In the order of Reject.
   unknown_version,
   unknown_type,
   wrong_length,
   bad_stamp,
+  bad_crc,
   end
 };
 
@@ -46,7 +47,7 @@ class Counters {
     values_[static_cast<std::size_t>(count)].fetch_add(amount, std::memory_order_relaxed);
   }
 
-  void add(gen1::Reject reject) {
+  void add(Reject reject) {
     add(static_cast<Count>(static_cast<int>(Count::too_short) + static_cast<int>(reject)));
   }
 

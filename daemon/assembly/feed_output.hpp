@@ -1,15 +1,14 @@
 #pragma once
 
 #include "daemon/assembly/assembler.hpp"
-#include "daemon/livox/gen1_data.hpp"
 
 namespace lidard {
 
 struct ImuReading {
   lidard_frame_header header;
-  gen1::ImuSample sample;
-  const gen1::Model* model;  ///< Null if unknown.
-  std::uint32_t run;         ///< As in a Placement.
+  ImuSample sample;
+  const Model* model;  ///< Null if unknown.
+  std::uint32_t run;   ///< As in a Placement.
 };
 
 class ImuOutput {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "daemon/livox/data.hpp"
+
 namespace lidard {
 namespace {
 
@@ -30,8 +32,8 @@ void Senders::push(Ipv4 sender, ByteSpan bytes, Arrival arrival) {
 }
 
 void Senders::consider(Ipv4 sender, ByteSpan bytes, Arrival arrival) {
-  const auto parsed = gen1::parse_data(bytes, arrival);
-  if (const auto* reject = std::get_if<gen1::Reject>(&parsed)) {
+  const auto parsed = parse_datagram(bytes, arrival);
+  if (const auto* reject = std::get_if<Reject>(&parsed)) {
     counters_->add(*reject);
     return;
   }

@@ -35,7 +35,7 @@ class Senders {
   /// An address that has sent valid data, but not yet enough. That data is kept.
   struct Candidate {
     struct Held {
-      std::array<std::uint8_t, gen1::data_header_bytes + max_sample_bytes> bytes;
+      std::array<std::uint8_t, max_datagram_bytes> bytes;
       std::size_t size;
       Arrival arrival;
     };

@@ -1,5 +1,6 @@
 #include "daemon/assembly/sensor_feed.hpp"
 
+#include "daemon/livox/data.hpp"
 #include "daemon/livox/gen1_status.hpp"
 
 namespace lidard {
@@ -62,8 +63,8 @@ void SensorFeed::adopt_wiring() {
 
 void SensorFeed::push(ByteSpan bytes, Arrival arrival) {
   adopt_wiring();
-  auto parsed = gen1::parse_data(bytes, arrival);
-  if (const auto* reject = std::get_if<gen1::Reject>(&parsed)) {
+  auto parsed = parse_datagram(bytes, arrival);
+  if (const auto* reject = std::get_if<Reject>(&parsed)) {
     vitals_->add(*reject);
     return;
   }
@@ -105,8 +106,9 @@ Timing SensorFeed::begin_sensor_epoch(std::span<const Datagram> first) {
   running_ = true;
   newest_.arrival = next.arrival;
   last_imu_stamp_.reset();
-  const Timing timing = gen1::infer_timing(first, model_);
-  vitals_->contradicts_model = first.size() > 2 && timing != gen1::infer_timing(first, nullptr);
+  const Timing timing = infer_timing(first, model_);
+  vitals_->contradicts_model = (first.size() > 2 && timing != infer_timing(first, nullptr)) ||
+                               (model_ && model_->generation != next.generation);
   return timing;
 }
 
@@ -204,7 +206,7 @@ void SensorFeed::push_imu(const Datagram& datagram) {
       .time_source = datagram.time_source,
       .sensor_status = datagram.status,
       .time_sync = on_known_clock ? lock_.state() : LIDARD_SYNC_NONE};
-  const ImuReading reading{header, load<gen1::ImuSample>(datagram.samples, 0), model_,
+  const ImuReading reading{header, load<ImuSample>(datagram.samples, 0), model_,
                            on_known_clock ? run_ : run_ + 1};
   if (imu_) {
     imu_->imu(reading);

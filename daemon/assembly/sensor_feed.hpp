@@ -13,7 +13,7 @@ namespace lidard {
 
 /// Where a sensor's data goes.
 struct Wiring {
-  const gen1::Model* model = nullptr;  ///< Null if unknown.
+  const Model* model = nullptr;  ///< Null if unknown.
   std::vector<std::shared_ptr<FeedOutput>> outputs;
   std::shared_ptr<ImuOutput> imu;
 
@@ -40,7 +40,7 @@ class SensorFeed {
   SensorFeed& operator=(const SensorFeed&) = delete;
 
   /// Takes effect at the next epoch.
-  void set_model(const gen1::Model* model) { model_ = model; }
+  void set_model(const Model* model) { model_ = model; }
 
   void push(ByteSpan bytes, Arrival arrival);
 
@@ -86,8 +86,8 @@ class SensorFeed {
   std::atomic<bool> wiring_is_new_ = true;
   std::atomic<bool> retired_ = false;
 
-  const gen1::Model* wired_model_;
-  const gen1::Model* model_;
+  const Model* wired_model_;
+  const Model* model_;
   std::list<Tap> taps_;
   std::shared_ptr<ImuOutput> imu_;
   std::shared_ptr<Vitals> vitals_;

@@ -18,7 +18,9 @@ constexpr int votes_to_dismiss = 8;
 
 /// Enough to tell a copy from other samples with the same stamp.
 std::uint64_t fingerprint(const Datagram& datagram) {
-  return load<std::uint64_t>(datagram.samples, 0) ^ load<std::uint64_t>(datagram.samples, 28);
+  const std::size_t second = std::min<std::size_t>(28, datagram.samples.size() - 8);
+  return load<std::uint64_t>(datagram.samples, 0) +
+         3 * load<std::uint64_t>(datagram.samples, second);
 }
 
 bool agree(const Datagram& a, const Datagram& b) {

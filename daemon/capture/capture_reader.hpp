@@ -1,31 +1,54 @@
 #pragma once
 
+#include <cstdio>
+#include <map>
 #include <memory>
 #include <string>
 
 #include "daemon/assembly/counters.hpp"
-#include "daemon/capture/packet.hpp"
-#include "shm_protocol/clock.hpp"
-
-struct pcap;
+#include "daemon/livox/address.hpp"
+#include "daemon/pipeline/pose.hpp"
 
 namespace lidard {
 
-/// Reads the datagrams that may be sensor data from a pcap or pcapng file.
+/// What a file says of one of its sensors.
+struct StoredUnit {
+  std::string serial;
+  const Model* model = nullptr;
+  std::optional<Pose> pose;
+};
+
+struct StoredUnits : std::map<Ipv4, StoredUnit> {
+  /// With nothing filled in if it is not there.
+  StoredUnit of(Ipv4 sender) const { return contains(sender) ? at(sender) : StoredUnit{}; }
+};
+
+/// Gives a file's datagrams that may be sensor data, as they were on the wire.
 class CaptureReader {
  public:
   struct Record {
-    Nanos time;  ///< UTC, as captured.
+    Nanos time;  ///< UTC, as captured; made up from the stamps if the file has none.
     Ipv4 sender;
     ByteSpan payload;  ///< Valid until the next call.
   };
 
-  explicit CaptureReader(std::string path);
+  struct File {
+    std::vector<char> buffer = std::vector<char>(std::size_t{1} << 17U);
+    std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream;
+  };
+
+  /// For pcap, pcapng, LVX and LVX2, by the content. Throws std::runtime_error for anything else.
+  static std::unique_ptr<CaptureReader> open(const std::string& path);
+
   CaptureReader(const CaptureReader&) = delete;
   CaptureReader& operator=(const CaptureReader&) = delete;
+  virtual ~CaptureReader() = default;
 
-  /// Nothing at the end, and after the last whole packet of a file that is cut off.
-  std::optional<Record> next();
+  /// Nothing at the end, and after the last whole datagram of a file that is cut off.
+  virtual std::optional<Record> next() = 0;
+
+  const StoredUnits& units() const { return units_; }
+  bool describes_units() const { return !units_.empty(); }
 
   /// From 0 to 1; always 0 for a pipe.
   double progress() const;
@@ -36,15 +59,24 @@ class CaptureReader {
   /// The error for a file that gave no points.
   std::runtime_error no_data_error(const Counters& unowned) const;
 
- private:
+ protected:
+  CaptureReader(std::string path, File file);
+
+  virtual std::vector<std::string> flaws() const = 0;
+
   std::string path_;
-  std::vector<char> buffer_;
-  std::unique_ptr<pcap, void (*)(pcap*)> file_;
-  LinkLayer link_ = LinkLayer::ethernet;
-  std::uint64_t size_ = 0;
+  File file_;
+  std::FILE* stream_;  ///< The file's, even once a library has taken it over.
+  StoredUnits units_;
   std::uint64_t packets_ = 0;
-  std::uint64_t cut_packets_ = 0;
   bool is_cut_off_ = false;
+  std::optional<std::uint64_t> whole_bytes_;  ///< Up to the cut, if that is known.
+
+ private:
+  std::uint64_t size_ = 0;
 };
+
+std::unique_ptr<CaptureReader> open_pcap(const std::string& path, CaptureReader::File file);
+std::unique_ptr<CaptureReader> open_lvx(const std::string& path, CaptureReader::File file);
 
 }  // namespace lidard

@@ -107,7 +107,7 @@ bool Replay::run() {
       return sleep_until(steady_now() + linger);
     }
     played_ += 1ms;  // So that a file without times cannot spin.
-    reader_ = std::make_unique<CaptureReader>(plan_.path);
+    reader_ = CaptureReader::open(plan_.path);
   }
 }
 

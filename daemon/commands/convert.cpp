@@ -28,25 +28,58 @@ Sources find_sources(const std::string& path) {
     throw std::invalid_argument(
         path + " can be read only once, so the config must list the stream's sensors");
   }
+  const auto reader = CaptureReader::open(path);
   Sources sources;
   const auto counters = std::make_shared<Vitals>();
   Senders senders(counters, [&](Ipv4 address) {
     if (sources.size() == max_sensors) {
       throw std::runtime_error(fmt::format("{} has more than {} sensors", path, max_sensors));
     }
-    sources.push_back({to_string(address)});
+    const StoredUnit unit = reader->units().of(address);
+    sources.push_back(
+        {unit.serial.empty() ? to_string(address) : unit.serial, unit.pose.value_or(Pose{})});
     return std::make_shared<SensorFeed>(Wiring{}, counters);
   });
-  CaptureReader reader(path);
-  while (const auto record = reader.next()) {
+  while (const auto record = reader->next()) {
     senders.push(record->sender, record->payload, {record->time, record->time});
   }
   senders.admit_if_empty();
   if (sources.empty()) {
-    throw reader.no_data_error(*counters);
+    throw reader->no_data_error(*counters);
   }
   std::ranges::sort(sources, {}, &Source::name);
   return sources;
+}
+
+void check_stream_choice(const ConvertPlan& plan, const StoredUnits& units) {
+  const Config& config = plan.config;
+  std::vector<std::string> names;
+  std::ranges::transform(config.streams, std::back_inserter(names), &StreamConfig::name);
+  std::ranges::transform(config.sensors, std::back_inserter(names), &SensorConfig::name);
+  bool may_be_address = false;
+  if (config.sensors.empty()) {
+    // Sensors that are not listed are named by their serials, or else their addresses.
+    for (const auto& [address, unit] : units) {
+      names.push_back(unit.serial.empty() ? to_string(address) : unit.serial);
+    }
+    if (units.empty()) {
+      names.emplace_back("a sensor's address");
+      may_be_address = plan.stream.find_first_not_of("0123456789.") == std::string::npos;
+    }
+  }
+  if (!plan.stream.empty() && !may_be_address && std::ranges::count(names, plan.stream) == 0) {
+    throw std::invalid_argument(fmt::format("the config has no stream {}: use {}",
+                                            quote(plan.stream), fmt::join(names, ", ")));
+  }
+}
+
+std::unique_ptr<CaptureReader> open_input(const ConvertPlan& plan) {
+  std::unique_ptr<CaptureReader> reader = CaptureReader::open(plan.in);
+  if (!reader->describes_units()) {
+    require_no_session(plan.config);
+  }
+  check_stream_choice(plan, reader->units());
+  return reader;
 }
 
 class Conversion {
@@ -54,7 +87,7 @@ class Conversion {
   /// `view` is null for sensors' own streams.
   Conversion(const ConvertPlan& plan, const StreamConfig* view)
       : plan_(plan),
-        reader_(plan.in),
+        reader_(open_input(plan)),
         files_(plan.out, plan.colouring),
         compute_(open_device(plan.config.device), Compute::Threading::none),
         roster_(plan.config.sensors),
@@ -70,7 +103,7 @@ class Conversion {
   void run(const StopSignal& stop) {
     ProgressBar bar;
     const bool is_merged = view_ && view_->plan().sources.size() > 1;
-    for (std::uint64_t count = 0; const auto record = reader_.next(); ++count) {
+    for (std::uint64_t count = 0; const auto record = reader_->next(); ++count) {
       senders_.push(record->sender, record->payload, {record->time, record->time});
       if (is_merged) {
         senders_.advance(record->time);  // So that a sensor that falls silent holds up no frame.
@@ -79,7 +112,7 @@ class Conversion {
         if (stop.requested()) {
           throw std::runtime_error("interrupted");
         }
-        bar.show(reader_.progress(), files_.frames());
+        bar.show(reader_->progress(), files_.frames());
       }
     }
     senders_.admit_if_empty();
@@ -90,7 +123,7 @@ class Conversion {
     bar.clear();
     if (files_.frames() == 0) {
       throw skipped_.empty()
-          ? reader_.no_data_error(senders_.counters())
+          ? reader_->no_data_error(senders_.counters())
           : std::runtime_error(fmt::format("{} has no data of the chosen sensor, only of {}",
                                            plan_.in, fmt::join(skipped_, ", ")));
     }
@@ -111,6 +144,13 @@ class Conversion {
   /// A wrong model in the config then costs no data.
   Sources sources_for_any_model(const StreamConfig& view) const {
     Sources sources = plan_.config.sources_of(view);
+    for (const auto& [address, unit] : reader_->units()) {
+      const std::optional<SensorConfig> sensor = roster_.identify(unit.serial, address);
+      const auto source = std::ranges::find(sources, sensor ? sensor->name : "", &Source::name);
+      if (sensor && source != sources.end()) {
+        source->pose = sensor->pose_or(unit.pose);
+      }
+    }
     if (std::uint64_t{window_limits(view.recipe, {}).returns} * sources.size() <=
         (view.recipe.mesh ? max_mesh_returns : max_frame_returns)) {
       for (Source& source : sources) {
@@ -132,7 +172,8 @@ class Conversion {
   }
 
   std::shared_ptr<SensorFeed> admit(Ipv4 address) {
-    const std::optional<SensorConfig> sensor = roster_.identify("", address);
+    const StoredUnit unit = reader_->units().of(address);
+    const std::optional<SensorConfig> sensor = roster_.identify(unit.serial, address);
     const std::optional<std::size_t> place = sensor ? place_of(sensor->name) : std::nullopt;
     if (!sensor || !place) {
       if (skipped_.size() < max_sensors) {
@@ -144,20 +185,21 @@ class Conversion {
       throw std::runtime_error(fmt::format("{} has more than {} sensors: choose one with --stream",
                                            plan_.in, max_sensors));
     }
-    roster_.confirm("", address);
+    roster_.confirm(unit.serial, address);
     const auto vitals = std::make_shared<Vitals>();
     taken_[*place] = {sensor->name, vitals};
     const std::shared_ptr<FeedOutput> output =
         view_ ? view_->input(*place)
-              : make_stream({}, {{sensor->name, sensor->pose}}, static_cast<std::uint8_t>(*place),
-                            vitals)
+              : make_stream({}, {{sensor->name, sensor->pose_or(unit.pose)}},
+                            static_cast<std::uint8_t>(*place), vitals)
                     ->input(0);
-    return std::make_shared<SensorFeed>(Wiring{plan_.model ? plan_.model : sensor->model, {output}},
+    const Model* known = sensor->model ? sensor->model : unit.model;
+    return std::make_shared<SensorFeed>(Wiring{plan_.model ? plan_.model : known, {output}},
                                         vitals);
   }
 
   void report() const {
-    for (const std::string& warning : reader_.warnings(senders_.counters())) {
+    for (const std::string& warning : reader_->warnings(senders_.counters())) {
       spdlog::warn("{}", warning);
     }
     if (const std::string failure = compute_.failure(); !failure.empty()) {
@@ -194,7 +236,7 @@ class Conversion {
   }
 
   const ConvertPlan& plan_;
-  CaptureReader reader_;
+  std::unique_ptr<CaptureReader> reader_;
   FrameFiles files_;
   Compute compute_;
   std::shared_ptr<StreamVitals> view_vitals_ = std::make_shared<StreamVitals>();
@@ -205,34 +247,13 @@ class Conversion {
   Senders senders_;
 };
 
-void check_sensor_name(const ConvertPlan& plan) {
-  const Config& config = plan.config;
-  // Sensors that are not listed are named by their addresses.
-  const bool may_be_address = plan.stream.find_first_not_of("0123456789.") == std::string::npos;
-  if (plan.stream.empty() || config.find_sensor(plan.stream) ||
-      (config.sensors.empty() && may_be_address)) {
-    return;
-  }
-  std::vector<std::string> names;
-  std::ranges::transform(config.streams, std::back_inserter(names), &StreamConfig::name);
-  std::ranges::transform(config.sensors, std::back_inserter(names), &SensorConfig::name);
-  if (config.sensors.empty()) {
-    names.emplace_back("a sensor's address");
-  }
-  throw std::invalid_argument(fmt::format("the config has no stream {}: use {}", quote(plan.stream),
-                                          fmt::join(names, ", ")));
-}
-
 }  // namespace
 
 void convert(const ConvertPlan& plan) {
   format_for(plan.out);  // A wrong call is reported before a missing file.
-  require_no_session(plan.config);
   const std::vector<StreamConfig>& streams = plan.config.streams;
   const auto view = std::ranges::find(streams, plan.stream, &StreamConfig::name);
-  if (view == streams.end()) {
-    check_sensor_name(plan);
-  } else if (view->recipe.scan || view->recipe.datagram_reflectivity) {
+  if (view != streams.end() && (view->recipe.scan || view->recipe.datagram_reflectivity)) {
     spdlog::warn("{} has no place for the stream's scan or datagram reflectivity", plan.out);
   }
   const StopSignal stop(1);

@@ -9,8 +9,8 @@ struct ConvertPlan {
   std::string in;
   std::string out;
   Config config;
-  std::string stream;                  ///< Empty for every sensor.
-  const gen1::Model* model = nullptr;  ///< Overrides the config's and the data's.
+  std::string stream;            ///< Empty for every sensor.
+  const Model* model = nullptr;  ///< Overrides the config's and the data's.
   Colouring colouring = Colouring::height;
 };
 

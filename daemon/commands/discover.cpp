@@ -85,7 +85,7 @@ void discover(Ipv4 only_host) {
     throw std::runtime_error(fmt::format("no unit announced itself: {}", why_unheard));
   }
   for (const auto& [serial, unit] : units) {
-    const gen1::Model* model = gen1::find_model(unit.device_type);
+    const Model* model = find_model(unit.device_type, Generation::first);
     fmt::print("# {} at {}{}\n[[sensor]]\nname = \"{}\"\nserial = \"{}\"\n\n",
                model ? std::string(model->name) : fmt::format("Model code {}", unit.device_type),
                to_string(unit.address),

@@ -3,6 +3,10 @@
 
 #include <lidard/frame.h>
 
+#include <array>
+#include <optional>
+#include <variant>
+
 #include "daemon/livox/bytes.hpp"
 #include "kernels/types.hpp"
 #include "shm_protocol/clock.hpp"
@@ -10,6 +14,13 @@
 namespace lidard {
 
 inline constexpr std::size_t max_sample_bytes = 1344;
+inline constexpr std::size_t min_datagram_bytes = 18;
+inline constexpr std::size_t max_datagram_bytes = 1380;
+
+/// Differences of stamps must not overflow.
+inline constexpr std::uint64_t stamp_limit = 1ULL << 62U;
+
+enum class Generation : std::uint8_t { first, second };
 
 /// When the host received a datagram.
 struct Arrival {
@@ -26,7 +37,7 @@ inline constexpr Nanos min_host_step = 5ms;
 
 /// What decoding needs to know and a datagram does not say.
 struct Timing {
-  std::uint32_t firing_q8 = 0;  ///< Between firings, in 1/256 ns.
+  std::uint32_t firing_q8 = 0;  ///< Between firings, in 1/256 ns, unless the datagram says.
   std::uint8_t lines = 1;
   std::uint8_t returns = 0;  ///< Overrides the data type's returns per firing, unless 0.
 
@@ -40,13 +51,23 @@ struct Datagram {
   lidard_time_source time_source = LIDARD_TIME_UNSYNCED;
   std::uint32_t status = 0;
   bool is_imu = false;
+  Generation generation = Generation::first;
   kernel::Slot slot{};  ///< Its place and time are set in a batch, its timing by `apply`.
 
   void apply(const Timing& timing) {
-    slot.firing_q8 = timing.firing_q8;
+    slot.firing_q8 = slot.firing_q8 != 0 ? slot.firing_q8 : timing.firing_q8;
     slot.lines = timing.lines;
     slot.returns = timing.returns != 0 ? timing.returns : slot.returns;
   }
+};
+
+enum class Reject { too_short, unknown_version, unknown_type, wrong_length, bad_stamp, bad_crc };
+
+using Parsed = std::variant<Datagram, Reject>;
+
+struct ImuSample {
+  std::array<float, 3> gyro_rad_s;
+  std::array<float, 3> acceleration_g;
 };
 
 /// The nominal time from a datagram's stamp to the next one's.

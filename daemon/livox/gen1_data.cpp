@@ -11,7 +11,6 @@ struct UtcStamp {
 };
 
 bool decode_stamp(std::uint8_t type, std::uint64_t raw, Datagram& datagram) {
-  constexpr std::uint64_t limit = 1ULL << 62U;  // Differences of stamps must not overflow.
   switch (type) {
     case stamp_unsynced:
       datagram.time_source = LIDARD_TIME_UNSYNCED;
@@ -24,18 +23,18 @@ bool decode_stamp(std::uint8_t type, std::uint64_t raw, Datagram& datagram) {
       break;
     case stamp_gps:
       datagram.time_source = LIDARD_TIME_GPS;
-      raw = decode_utc(raw).value_or(Nanos(limit)).count();
+      raw = decode_utc(raw).value_or(Nanos(stamp_limit)).count();
       break;
     default:
       return false;
   }
   datagram.stamp = Nanos(raw);
-  return raw < limit;
+  return raw < stamp_limit;
 }
 
 }  // namespace
 
-std::variant<Datagram, Reject> parse_data(ByteSpan bytes, Arrival arrival) {
+Parsed parse_data(ByteSpan bytes, Arrival arrival) {
   if (bytes.size() < data_header_bytes) {
     return Reject::too_short;
   }

@@ -3,7 +3,6 @@
 
 #include <array>
 #include <optional>
-#include <variant>
 
 #include "daemon/livox/datagram.hpp"
 
@@ -34,15 +33,8 @@ inline constexpr std::array<DataType, 9> data_types{
 
 enum StampType : std::uint8_t { stamp_unsynced = 0, stamp_ptp = 1, stamp_gps = 3, stamp_pps = 4 };
 
-enum class Reject { too_short, unknown_version, unknown_type, wrong_length, bad_stamp };
-
 /// A PPS stamp comes out as on the wire: the time since the last pulse.
-std::variant<Datagram, Reject> parse_data(ByteSpan bytes, Arrival arrival);
-
-struct ImuSample {
-  std::array<float, 3> gyro_rad_s;
-  std::array<float, 3> acceleration_g;
-};
+Parsed parse_data(ByteSpan bytes, Arrival arrival);
 
 /// The 8 bytes of a GPS stamp and of the UTC command, from a time between 2000 and 2140.
 std::uint64_t encode_utc(Nanos utc);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "daemon/livox/gen1_control.hpp"
-#include "daemon/livox/gen1_models.hpp"
+#include "daemon/livox/models.hpp"
 
 namespace lidard::gen1 {
 

@@ -34,7 +34,7 @@ DataSocket::DataSocket(const Endpoint& local) {
 
 Nanos DataSocket::patience(std::size_t sensors) const {
   // For the highest rate, since the return mode can change at any time, and half is spare.
-  const auto rate = static_cast<std::int64_t>(gen1::max_datagrams_per_s * std::max(sensors, 1UL));
+  const auto rate = static_cast<std::int64_t>(max_datagrams_per_s * std::max(sensors, 1UL));
   return Nanos(1s) * (buffer_bytes_ / charge_per_datagram) / rate / 2;
 }
 

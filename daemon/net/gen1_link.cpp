@@ -60,7 +60,7 @@ void Gen1Link::step(const Event& event) {
 Gen1Link::Gen1Link(boost::asio::io_context& io, Receiver& receiver, Plan plan)
     : receiver_(receiver),
       plan_(std::move(plan)),
-      model_(gen1::find_model(plan_.unit.device_type)),
+      model_(find_model(plan_.unit.device_type, Generation::first)),
       inlet_(
           std::make_shared<Inlet>(Inlet{DataSocket({plan_.bind_address}),
                                         DataSocket({plan_.bind_address}), Senders(plan_.vitals)})),

@@ -47,7 +47,7 @@ class Gen1Link {
 
   Receiver& receiver_;
   Plan plan_;
-  const gen1::Model* model_;
+  const Model* model_;
   std::shared_ptr<Inlet> inlet_;
   ControlSocket control_;
   gen1::Session::Ports ports_;

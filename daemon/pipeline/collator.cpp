@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "daemon/livox/gen1_tags.hpp"
+#include "daemon/livox/tags.hpp"
 #include "kernels/kernels.hpp"
 
 namespace lidard {
@@ -25,13 +25,13 @@ void add_boxes(kernel::FilterJob& job, const std::vector<Box>& boxes) {
   }
 }
 
-void add_noise(kernel::FilterJob& job, const gen1::Noise& noise) {
+void add_noise(kernel::FilterJob& job, const Noise& noise, Generation generation) {
   for (std::uint32_t tag = 0; tag < 256; ++tag) {
-    job.dropped_tags[tag / 32] |= (tag & noise.mask) == noise.value ? 1U << tag % 32 : 0;
+    job.dropped_tags[tag / 32] |= noise.marks(tag, generation) ? 1U << tag % 32 : 0;
   }
 }
 
-kernel::FilterJob filter_job(const Filters& filters, const Pose& pose) {
+kernel::FilterJob filter_job(const Filters& filters, const Pose& pose, Generation generation) {
   const auto squared = [](double metres) {
     const auto rounded = static_cast<float>(std::max(metres, 0.0));
     return rounded * rounded;
@@ -57,9 +57,9 @@ kernel::FilterJob filter_job(const Filters& filters, const Pose& pose) {
   for (const int number : filters.returns) {
     job.returns |= 1U << (number - 1);
   }
-  for (const gen1::Noise& noise : gen1::noises) {
+  for (const Noise& noise : noises) {
     if (std::ranges::count(filters.dropped_noise, noise.name) > 0) {
-      add_noise(job, noise);
+      add_noise(job, noise, generation);
     }
   }
   return job;
@@ -68,17 +68,21 @@ kernel::FilterJob filter_job(const Filters& filters, const Pose& pose) {
 }  // namespace
 
 Collator::Collator(const Filters& filters, const Pose& pose)
-    : has_filters_(filters != Filters{}), job_(filter_job(filters, pose)) {}
+    : has_filters_(filters != Filters{}),
+      jobs_{filter_job(filters, pose, Generation::first),
+            filter_job(filters, pose, Generation::second)} {}
 
-void Collator::run(Device& device, Buffer& batch, const Target& target, kernel::Pass pass) {
-  job_.collate.zero_ns = target.zero_ns;
-  job_.collate.capacity = target.capacity;
-  job_.collate.to = target.cloud;
+void Collator::run(Device& device, Buffer& batch, Generation generation, const Target& target,
+                   kernel::Pass pass) {
+  kernel::FilterJob& job = jobs_.at(static_cast<std::size_t>(generation));
+  job.collate.zero_ns = target.zero_ns;
+  job.collate.capacity = target.capacity;
+  job.collate.to = target.cloud;
   device.enter(Stage::collate);
   if (has_filters_) {
-    device.compact(kernel::filter, job_, batch, target.buffer, pass);
+    device.compact(kernel::filter, job, batch, target.buffer, pass);
   } else {
-    device.compact(kernel::collate, job_.collate, batch, target.buffer, pass);
+    device.compact(kernel::collate, job.collate, batch, target.buffer, pass);
   }
 }
 

@@ -17,11 +17,12 @@ class Collator {
 
   Collator(const Filters& filters, const Pose& pose);
 
-  void run(Device& device, Buffer& batch, const Target& target, kernel::Pass pass);
+  void run(Device& device, Buffer& batch, Generation generation, const Target& target,
+           kernel::Pass pass);
 
  private:
   bool has_filters_;
-  kernel::FilterJob job_;
+  std::array<kernel::FilterJob, 2> jobs_;  ///< Tags mean other things in each generation.
 };
 
 }  // namespace lidard

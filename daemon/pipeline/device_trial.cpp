@@ -27,7 +27,7 @@ BatchPool::Handle make_batch(BatchPool& pool, std::minstd_rand& random) {
     Datagram datagram{
         .samples = samples,
         .slot = {.encoding = kernel::encoding_cartesian_tagged, .records = 96, .returns = 1}};
-    datagram.apply(gen1::model_named("Avia").timing());
+    datagram.apply(model_named("Avia").timing());
     batch->insert(datagram, time_ns);
   }
   return batch;

@@ -117,7 +117,7 @@ std::span<const lidard_section> FrameFormat::device_sections(const Outline& outl
 void FrameFormat::describe(const Slice& slice, const Window::Contents& contents, Outline& outline,
                            std::span<std::byte> frame) {
   for (const Slice::Piece& piece : slice.pieces) {
-    if (const gen1::Model* model = piece.batch->placement.model) {
+    if (const Model* model = piece.batch->placement.model) {
       sensors_[piece.source].model = model;
     }
   }

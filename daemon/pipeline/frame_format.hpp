@@ -39,7 +39,7 @@ class FrameFormat {
   struct Sensor {
     std::string name;
     Mount mount;
-    const gen1::Model* model;
+    const Model* model;
   };
 
   Recipe recipe_;

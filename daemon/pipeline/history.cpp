@@ -36,7 +36,7 @@ kernel::Tally History::store(Collator& collator, const Batch& batch, std::uint32
   // A stored time is the low 32 bits of the sensor's.
   const auto zero_ns =
       static_cast<std::uint32_t>(batch.slots().front().time_ns - batch.header.start_sensor_ns);
-  collator.run(space_.device(), space_.shared(batch.memory()),
+  collator.run(space_.device(), space_.shared(batch.memory()), batch.generation(),
                {space_.work(), clouds_[source], zero_ns, window_.capacity(source)},
                {part.first_slot, part.end_slot, part.first_point, tally_at_});
   const kernel::Tally tally = space_.read_tally(space_.work(), tally_at_);

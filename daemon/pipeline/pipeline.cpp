@@ -120,7 +120,7 @@ void Pipeline::start(Batch& batch, std::span<std::byte> frame) {
 
 /// One wait brings both the points and their count.
 void Pipeline::collate_into_frame(const Batch& batch, std::uint32_t end_slot, Buffer& frame) {
-  collators_.front().run(device_, space_.shared(batch.memory()),
+  collators_.front().run(device_, space_.shared(batch.memory()), batch.generation(),
                          {frame, format_.cloud_in(outline_), batch.slots().front().time_ns},
                          {slots_done_, end_slot, done_.end_output, tally_at()});
   const lidard_section& last = outline_.find(point_sections.back());
@@ -201,7 +201,7 @@ void Pipeline::warm_up() {
   Buffer& output = space_.shared(warm_up_output_.bytes());
   device_.begin(false);
   device_.upload(input, page_bytes);
-  collators_.front().run(device_, input, {output}, {0, 1, 0, 0});
+  collators_.front().run(device_, input, {}, {output}, {0, 1, 0, 0});
   device_.download(output, 0, page_bytes);
   device_.wait();
 }

@@ -31,11 +31,11 @@ Vector3 Mount::place(const Vector3& point) const {
   return {x + origin_[0], y + origin_[1], z + origin_[2]};
 }
 
-Vector3 Mount::imu_position(const gen1::Model* model) const {
-  if (model == nullptr || !model->has(gen1::imu)) {
+Vector3 Mount::imu_position(const Model* model) const {
+  if (model == nullptr || !model->imu_position_mm) {
     return {NAN, NAN, NAN};
   }
-  const auto [x, y, z] = model->imu_position_mm;
+  const auto [x, y, z] = *model->imu_position_mm;
   return place({x / 1000, y / 1000, z / 1000});
 }
 

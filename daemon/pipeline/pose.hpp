@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "daemon/livox/gen1_models.hpp"
+#include "daemon/livox/models.hpp"
 
 namespace lidard {
 
@@ -30,8 +30,8 @@ class Mount {
   Vector3 turn(const Vector3& direction) const;
   Vector3 place(const Vector3& point) const;
 
-  /// NaN unless the model is known to have an IMU.
-  Vector3 imu_position(const gen1::Model* model) const;
+  /// NaN unless the model is known to have an IMU, and where.
+  Vector3 imu_position(const Model* model) const;
 
  private:
   Vector3 origin_;

@@ -77,13 +77,12 @@ struct Recipe {
 struct Source {
   std::string name;
   Pose pose;
-  const gen1::Model* model = nullptr;  ///< Null makes room for any.
+  const Model* model = nullptr;  ///< Null makes room for any.
 
   bool operator==(const Source&) const = default;
 
   FrameLimits limits(Nanos period) const {
-    return FrameLimits::for_rates(gen1::max_datagrams_per_s, gen1::max_returns_per_s(model),
-                                  period);
+    return FrameLimits::for_rates(max_datagrams_per_s, max_returns_per_s(model), period);
   }
 };
 

@@ -62,9 +62,8 @@ SensorConfig read_sensor(const TomlTable& table) {
   const std::string default_name = sensor.address ? to_string(*sensor.address) : "lidar";
   sensor.name = table.text("name", point_stream_name)
                     .value_or(sensor.serial.empty() ? default_name : sensor.serial);
-  sensor.model =
-      table.text("model", [](const std::string& name) { return &gen1::model_named(name); })
-          .value_or(nullptr);
+  sensor.model = table.text("model", [](const std::string& name) { return &model_named(name); })
+                     .value_or(nullptr);
 
   sensor.settings = read_settings(table);
   for (const auto& [key, reason] : gen1::requests_for(sensor.settings, sensor.model).impossible) {
@@ -74,6 +73,7 @@ SensorConfig read_sensor(const TomlTable& table) {
     sensor.settings.pose_from_unit = table.text("pose", is_unit).has_value();
   } else if (const auto pose = table.table("pose", {"x", "y", "z", "roll", "pitch", "yaw"})) {
     sensor.pose = read_pose(*pose);
+    sensor.has_pose = true;
   }
   return sensor;
 }
@@ -152,11 +152,16 @@ std::string full_serial(const std::string& text) {
 
 Config parse_config(std::string_view text, const std::string& path) {
   const toml::table document = parse_toml(text, path);
-  const TomlTable root(document, {"device", "address", "listen", "grace_ms", "sensor", "stream"});
+  const TomlTable root(
+      document, {"device", "address", "listen", "listen_imu", "grace_ms", "sensor", "stream"});
   Config config;
   config.device = root.text("device", device_wish).value_or(config.device);
   config.address = root.text("address", parse_ipv4).value_or(Ipv4{});
   config.listen = root.text("listen", parse_endpoint);
+  config.listen_imu = root.text("listen_imu", parse_endpoint);
+  if (config.listen_imu && !config.listen) {
+    root.fail("listen_imu", "needs listen, for the points");
+  }
   if (const auto grace_ms = root.number("grace_ms", 1, 400)) {
     config.grace = from_seconds(*grace_ms / 1000);
   }
@@ -187,6 +192,17 @@ Config load_config(const std::string& path) {
                                 std::generic_category().message(errno));
   }
   return parse_config(text, path);
+}
+
+void require_gen1(const Config& config) {
+  for (const SensorConfig& sensor : config.sensors) {
+    if (sensor.model && sensor.model->generation != Generation::first) {
+      throw std::invalid_argument(
+          fmt::format("sensor {} is a {}, which lidard cannot start: point the unit at this host "
+                      "with the vendor's tools, and set listen and listen_imu",
+                      quote(sensor.name), sensor.model->name));
+    }
+  }
 }
 
 void require_no_session(const Config& config) {

@@ -15,14 +15,20 @@ struct SensorConfig {
   std::string name;
   std::string serial;  ///< The 15-character code in upper case, or empty.
   std::optional<Ipv4> address;
-  const gen1::Model* model = nullptr;  ///< Used where no announcement gives it.
+  const Model* model = nullptr;  ///< Used where no announcement gives it.
   gen1::Settings settings;
   Pose pose;
+  bool has_pose = false;
 
   bool operator==(const SensorConfig&) const = default;
 
-  bool wants_imu(const gen1::Model* known) const {
-    return settings.imu && (!known || known->has(gen1::imu));
+  /// For a unit whose file has a pose for it.
+  Pose pose_or(const std::optional<Pose>& stored) const {
+    return has_pose ? pose : stored.value_or(pose);
+  }
+
+  bool wants_imu(const Model* known) const {
+    return settings.imu && (!known || known->has(Feature::imu));
   }
 };
 
@@ -38,6 +44,7 @@ struct Config {
   std::string device = "auto";
   Ipv4 address;  ///< 0.0.0.0 for all.
   std::optional<Endpoint> listen;
+  std::optional<Endpoint> listen_imu;
   Nanos grace = AssemblyRules().grace;
   std::vector<SensorConfig> sensors;
   std::vector<StreamConfig> streams;
@@ -62,5 +69,8 @@ std::string point_stream_name(const std::string& text);
 /// Data that we do not ask for has no serial and no pose. Throws std::invalid_argument if the
 /// config needs either.
 void require_no_session(const Config& config);
+
+/// Throws std::invalid_argument if the config names a model that lidard cannot start.
+void require_gen1(const Config& config);
 
 }  // namespace lidard

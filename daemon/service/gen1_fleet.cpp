@@ -91,7 +91,7 @@ Gen1Fleet::Member* Gen1Fleet::join(const SensorConfig& sensor, const gen1::Annou
 
 std::unique_ptr<Gen1Link> Gen1Fleet::make_link(const SensorConfig& sensor,
                                                const gen1::Announcement& unit) {
-  const gen1::Model* model = gen1::find_model(unit.device_type);
+  const Model* model = find_model(unit.device_type, Generation::first);
   if (model && sensor.model && sensor.model->device_type != model->device_type) {
     throw std::runtime_error(
         fmt::format("it is a {}, and the config says {}", model->name, sensor.model->name));

@@ -15,7 +15,7 @@ namespace {
 
 /// What the command line gave. Its values outrank the config's.
 struct Arguments {
-  std::optional<std::string> config, device, address, listen, replay, model, gateway;
+  std::optional<std::string> config, device, address, listen, listen_imu, replay, model, gateway;
   std::vector<std::string> set_ip;
   std::string instance{default_instance};
   ReplayPlan replay_plan;
@@ -29,6 +29,9 @@ struct Arguments {
     }
     if (listen) {
       merged.listen = parse_endpoint(*listen);
+    }
+    if (listen_imu) {
+      merged.listen_imu = parse_endpoint(*listen_imu);
     }
     return merged;
   }
@@ -74,10 +77,14 @@ void add_daemon_options(CLI::App& app, Arguments& arguments) {
   CLI::Option* listen =
       app.add_option("--listen", arguments.listen, "Send nothing; take the data that arrives here")
           ->type_name("IP:PORT");
-  CLI::Option* replay =
-      app.add_option("--replay", arguments.replay, "Play a pcap or pcapng file, then exit")
-          ->type_name("FILE")
-          ->excludes(listen);
+  app.add_option("--listen-imu", arguments.listen_imu,
+                 "Where IMU data arrives, if that is another port")
+      ->type_name("IP:PORT")
+      ->needs(listen);
+  CLI::Option* replay = app.add_option("--replay", arguments.replay,
+                                       "Play a pcap, pcapng, LVX or LVX2 file, then exit")
+                            ->type_name("FILE")
+                            ->excludes(listen);
   app.add_option("--speed", arguments.replay_plan.speed, "Of the replay; default 1")
       ->check(between(0.001, 1e6))
       ->needs(replay);
@@ -85,7 +92,8 @@ void add_daemon_options(CLI::App& app, Arguments& arguments) {
 }
 
 void add_convert_options(CLI::App& command, Arguments& arguments) {
-  command.add_option("IN", arguments.convert_plan.in, "A pcap or pcapng file")->required();
+  command.add_option("IN", arguments.convert_plan.in, "A pcap, pcapng, LVX or LVX2 file")
+      ->required();
   command
       .add_option("OUT", arguments.convert_plan.out,
                   "Ends in .csv, .pcd, .ply or .png; {frame} in it gives one file a frame")
@@ -102,13 +110,7 @@ void add_convert_options(CLI::App& command, Arguments& arguments) {
 }
 
 void serve(const Arguments& arguments) {
-  DaemonPlan plan{arguments.instance, [&] {
-                    Config config = arguments.merged_config();
-                    if (arguments.replay || config.listen) {
-                      require_no_session(config);
-                    }
-                    return config;
-                  }};
+  DaemonPlan plan{arguments.instance, [&] { return arguments.merged_config(); }};
   if (arguments.replay) {
     plan.replay = arguments.replay_plan;
     plan.replay->path = *arguments.replay;
@@ -142,7 +144,7 @@ bool run_doctor(Arguments arguments) {
 void run_convert(const Arguments& arguments) {
   ConvertPlan plan = arguments.convert_plan;
   plan.config = arguments.merged_config();
-  plan.model = arguments.model ? &gen1::model_named(*arguments.model) : nullptr;
+  plan.model = arguments.model ? &model_named(*arguments.model) : nullptr;
   convert(plan);
 }
 

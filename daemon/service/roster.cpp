@@ -13,7 +13,8 @@ std::optional<SensorConfig> Roster::identify(const std::string& serial, Ipv4 add
   }
   // A serial follows its unit to any address, so it outranks an address.
   for (const SensorConfig& sensor : listed_) {
-    if (!serial.empty() && sensor.serial == serial) {
+    // The config completes 14 characters to a Gen1 code, and a Gen2 serial has only those.
+    if (!serial.empty() && (sensor.serial == serial || sensor.serial == serial + '1')) {
       return sensor;
     }
   }

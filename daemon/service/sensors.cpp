@@ -139,14 +139,15 @@ bool Sensors::reconcile() {
   rings_.tidy();
   bool changed = false;
   for (const auto& [name, entry] : entries_) {
-    const bool lacks_pose = entry.config.settings.pose_from_unit && !entry.unit_pose;
+    const bool lacks_pose = entry.config.settings.pose_from_unit && !entry.unit_pose &&
+                            !(entry.unit && entry.unit->stored_pose);
     changed |= entry.feed->rewire(lacks_pose ? Wiring{entry.sized_for}
                                              : rings_.wiring_for(entry.source()));
   }
   return changed;
 }
 
-Sensors::Entry& Sensors::add(const SensorConfig& sensor, const gen1::Model* model,
+Sensors::Entry& Sensors::add(const SensorConfig& sensor, const Model* model,
                              std::shared_ptr<Vitals> vitals) {
   if (entries_.size() == max_sensors) {
     throw std::runtime_error(fmt::format("the limit of {} sensors is reached", max_sensors));
@@ -192,8 +193,8 @@ std::shared_ptr<Vitals> Sensors::vitals_for(const std::string& name) const {
 }
 
 std::shared_ptr<SensorFeed> Sensors::admit(const std::string& serial, Ipv4 address,
-                                           const gen1::Model* announced,
-                                           std::shared_ptr<Vitals> vitals) {
+                                           const Model* announced, std::shared_ptr<Vitals> vitals,
+                                           std::optional<Pose> stored_pose) {
   const std::lock_guard lock(mutex_);
   const std::optional<SensorConfig> sensor = roster_.identify(serial, address);
   std::shared_ptr<SensorFeed> feed;
@@ -209,7 +210,7 @@ std::shared_ptr<SensorFeed> Sensors::admit(const std::string& serial, Ipv4 addre
     if (entry.unit && entry.unit->serial != serial) {
       entry.unit_pose.reset();
     }
-    entry.unit = {serial, address, announced};
+    entry.unit = {serial, address, announced, stored_pose};
     feed = entry.feed;
   });
   if (feed) {
@@ -231,10 +232,14 @@ void Sensors::set_unit_pose(const std::string& name, const Pose& pose) {
   }
 }
 
-Senders Sensors::make_senders() {
-  return Senders(unowned_, [this](Ipv4 address) {
-    std::shared_ptr<SensorFeed> feed = admit("", address, nullptr, std::make_shared<Vitals>());
-    if (const auto sensor = identify("", address); sensor && feed) {
+Senders Sensors::make_senders(StoredUnits units) {
+  return Senders(unowned_, [this, stored = std::move(units)](Ipv4 address) {
+    const StoredUnit unit = stored.of(address);
+    std::shared_ptr<SensorFeed> feed =
+        admit(unit.serial, address, unit.model, std::make_shared<Vitals>(),
+              stored.empty() ? std::nullopt : std::optional(unit.pose.value_or(Pose{})));
+    if (const auto sensor = identify(unit.serial, address); sensor && feed) {
+      feed->set_model(sensor->model ? sensor->model : unit.model);
       log(Severity::info, {sensor->name}, "taking the data from " + to_string(address));
     }
     return feed;
@@ -301,8 +306,8 @@ void Sensors::look(Health& health,
   for (auto& [name, entry] : entries_) {
     const SensorConfig& config = entry.config;
     const Unit unit = entry.unit.value_or(Unit{config.serial, config.address.value_or(Ipv4{})});
-    const gen1::Model* model = unit.model ? unit.model : config.model;
-    const bool is_only_heard = entry.unit && unit.serial.empty();
+    const Model* model = unit.model ? unit.model : config.model;
+    const bool is_only_heard = entry.unit && (unit.serial.empty() || unit.stored_pose);
     SensorHealth& sensor = health.sensors.emplace_back(
         SensorHealth{.subject = {name, unit.serial},
                      .address = unit.address.is_any() ? "" : to_string(unit.address),

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "daemon/assembly/senders.hpp"
+#include "daemon/capture/capture_reader.hpp"
 #include "daemon/health/sensor_monitor.hpp"
 #include "daemon/health/stream_monitor.hpp"
 #include "daemon/service/rings.hpp"
@@ -30,14 +31,15 @@ class Sensors {
   std::shared_ptr<Vitals> vitals_for(const std::string& name) const;
 
   /// The unit's feed, with rings made if need be. Null if it gets none; `look` says why.
-  std::shared_ptr<SensorFeed> admit(const std::string& serial, Ipv4 address,
-                                    const gen1::Model* announced, std::shared_ptr<Vitals> vitals);
+  std::shared_ptr<SensorFeed> admit(const std::string& serial, Ipv4 address, const Model* announced,
+                                    std::shared_ptr<Vitals> vitals,
+                                    std::optional<Pose> stored_pose = {});
 
   /// Until this call, a sensor that takes its pose from its unit gives nothing.
   void set_unit_pose(const std::string& name, const Pose& pose);
 
   /// For a port or a file on which any sensor may turn up.
-  Senders make_senders();
+  Senders make_senders(StoredUnits units = {});
 
   /// Of traffic that belongs to no sensor.
   const std::shared_ptr<Counters>& unowned() const { return unowned_; }
@@ -58,20 +60,25 @@ class Sensors {
   struct Unit {
     std::string serial;
     Ipv4 address;
-    const gen1::Model* model;
+    const Model* model;
+    std::optional<Pose> stored_pose;  ///< In a file.
   };
 
   struct Entry {
     SensorConfig config;
     std::uint32_t order;
     std::shared_ptr<Vitals> vitals;
-    const gen1::Model* sized_for;
+    const Model* sized_for;
     std::optional<Unit> unit;  ///< Once there has been one.
     std::optional<Pose> unit_pose;
     std::shared_ptr<SensorFeed> feed;
     SensorMonitor monitor;
 
-    Source source() const { return {config.name, unit_pose.value_or(config.pose), sized_for}; }
+    Source source() const {
+      return {config.name,
+              unit_pose.value_or(config.pose_or(unit ? unit->stored_pose : std::nullopt)),
+              sized_for};
+    }
   };
 
   /// A [[stream]].
@@ -87,7 +94,7 @@ class Sensors {
     Nanos until;
   };
 
-  Entry& add(const SensorConfig& sensor, const gen1::Model* model, std::shared_ptr<Vitals> vitals);
+  Entry& add(const SensorConfig& sensor, const Model* model, std::shared_ptr<Vitals> vitals);
   void open_rings(const Entry& entry);
   void open_ring(const View& view);
   void close_rings(const std::string& sensor);

@@ -12,10 +12,19 @@ namespace lidard {
 
 Service::Source::Source(const Premises& premises, const Config& config) : claims(config.address) {
   if (premises.replay) {
-    capture = std::make_unique<CaptureReader>(premises.replay->path);
+    capture = CaptureReader::open(premises.replay->path);
+    describes_units = capture->describes_units();
+    if (!describes_units) {
+      require_no_session(config);
+    }
   } else if (config.listen) {
+    require_no_session(config);
     socket.emplace(*config.listen);
+    if (config.listen_imu) {
+      imu_socket.emplace(*config.listen_imu);
+    }
   } else {
+    require_gen1(config);
     claims.take(config);
   }
 }
@@ -42,7 +51,8 @@ Service::~Service() {
 void Service::start_source() {
   if (premises_.replay) {
     spdlog::info("replaying {}", quote(premises_.replay->path));
-    replay_.emplace(*premises_.replay, std::move(source_.capture), sensors_.make_senders(),
+    Senders senders = sensors_.make_senders(source_.capture->units());
+    replay_.emplace(*premises_.replay, std::move(source_.capture), std::move(senders),
                     [&io = premises_.io](const std::exception_ptr& error) {
                       boost::asio::post(io, [&io, error] {
                         io.stop();
@@ -53,7 +63,7 @@ void Service::start_source() {
                     });
   } else if (source_.socket && config_.listen) {
     receiver_.add(std::make_shared<Inlet>(
-        Inlet{std::move(*source_.socket), std::nullopt, sensors_.make_senders()}));
+        Inlet{std::move(*source_.socket), std::move(source_.imu_socket), sensors_.make_senders()}));
     spdlog::info("listening on {}", to_string(*config_.listen));
   } else {
     fleet_.emplace(premises_.io, receiver_, sensors_, source_.claims, config_.address);
@@ -63,12 +73,16 @@ void Service::start_source() {
 
 bool Service::can_apply(const Config& config) const {
   return config.device == config_.device && config.address == config_.address &&
-         config.listen == config_.listen && config.grace == config_.grace;
+         config.listen == config_.listen && config.listen_imu == config_.listen_imu &&
+         config.grace == config_.grace;
 }
 
 void Service::apply(const Config& config) {
   if (fleet_) {
+    require_gen1(config);
     source_.claims.take(config);
+  } else if (!source_.describes_units) {
+    require_no_session(config);
   }
   config_ = config;
   sensors_.reconfigure(config);

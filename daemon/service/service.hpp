@@ -48,7 +48,9 @@ class Service {
     Source(const Premises& premises, const Config& config);
 
     std::unique_ptr<CaptureReader> capture;
+    bool describes_units = false;
     std::optional<DataSocket> socket;
+    std::optional<DataSocket> imu_socket;
     SensorClaims claims;
   };
 

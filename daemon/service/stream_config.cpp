@@ -5,7 +5,7 @@
 #include <numbers>
 #include <set>
 
-#include "daemon/livox/gen1_tags.hpp"
+#include "daemon/livox/tags.hpp"
 #include "daemon/service/rings.hpp"
 #include "shm_protocol/names.hpp"
 
@@ -42,8 +42,8 @@ std::vector<Box> read_boxes(const TomlTable& stream, std::string_view key) {
 }
 
 std::string noise_name(const std::string& text) {
-  std::vector<std::string_view> names(gen1::noises.size());
-  std::ranges::transform(gen1::noises, names.begin(), &gen1::Noise::name);
+  std::vector<std::string_view> names(noises.size());
+  std::ranges::transform(noises, names.begin(), &Noise::name);
   if (std::ranges::count(names, text) == 0) {
     throw std::invalid_argument(
         fmt::format("{} is no kind of noise: use {}", quote(text), fmt::join(names, ", ")));

@@ -51,8 +51,10 @@ void add_events(CLI::App& app, const std::string& name, std::vector<Event>& even
 }
 
 void add_unit_options(CLI::App& app, UnitPlan& plan) {
-  add_parsed(app, "--model", "MODEL", "Mid-40, Mid-100, Mid-70, Horizon, Tele-15 or Avia (default)",
-             [&](const std::string& text) { plan.model = &gen1::model_named(text); });
+  add_parsed(app, "--model", "MODEL",
+             "Mid-40, Mid-100, Mid-70, Horizon, Tele-15, Avia (default), Mid-360, Mid-360S, "
+             "Mid-360L or HAP",
+             [&](const std::string& text) { plan.model = &model_named(text); });
   add_parsed(app, "--serial", "CODE", "15 letters and digits", [&](const std::string& text) {
     plan.serial = gen1::normalise_serial(text).value_or("");
     if (plan.serial.size() != 15) {
@@ -68,6 +70,8 @@ void add_unit_options(CLI::App& app, UnitPlan& plan) {
   add_parsed(app, "--return-mode", "MODE", "Until a host sets it: first, strongest, dual or triple",
              [&](const std::string& text) { plan.return_mode = gen1::return_mode_named(text); });
   app.add_flag("--spherical", plan.spherical, "Send spherical points until a host says otherwise");
+  app.add_flag("--centimetres", plan.in_centimetres, "Send Gen2's short points")
+      ->excludes("--spherical");
   add_choice(app, "--state", plan.work_state, "The work state at the start",
              {{"normal", gen1::WorkState::normal},
               {"standby", gen1::WorkState::standby},
@@ -131,6 +135,16 @@ void complete(UnitPlan& plan, bool announce_given, bool to_file) {
   if (to_file && !plan.send_to) {
     plan.send_to = {{{127, 0, 0, 1}}, 56001};
   }
+  if (plan.model->generation == Generation::first ? plan.in_centimetres
+                                                  : plan.clock.type == gen1::stamp_pps) {
+    throw std::invalid_argument(
+        fmt::format("a {} has no {}", plan.model->name,
+                    plan.in_centimetres ? "points in centimetres" : "PPS-only time"));
+  }
+  if (plan.model->generation == Generation::second && !plan.send_to) {
+    throw std::invalid_argument(fmt::format(
+        "a {} is simulated without a session: add --send-to or --pcap", plan.model->name));
+  }
 }
 
 }  // namespace
@@ -139,8 +153,7 @@ void complete(UnitPlan& plan, bool announce_given, bool to_file) {
 // NOLINTNEXTLINE(bugprone-exception-escape): CLI11 throws here only if these lines are wrong
 int main(int argc, char** argv) {
   using namespace lidard;
-  CLI::App app("Simulates Livox Gen1 sensors that look at a yard with a box and a ball.",
-               "lidar-sim");
+  CLI::App app("Simulates Livox sensors that look at a yard with a box and a ball.", "lidar-sim");
   sim::UnitPlan plan;
   int count = 1;
   Nanos duration = never;

@@ -34,7 +34,7 @@ struct ClockPlan {
 };
 
 struct UnitPlan {
-  const gen1::Model* model = &gen1::model_named("Avia");
+  const Model* model = &model_named("Avia");
   std::optional<std::uint8_t> device_type;  ///< To announce instead of the model's.
   std::string serial = "SIMULATED000011";
   Ipv4 address{{127, 0, 0, 2}};
@@ -42,6 +42,7 @@ struct UnitPlan {
   std::optional<Endpoint> send_to;  ///< Data flows there from the start, with no session.
   gen1::ReturnMode return_mode = gen1::ReturnMode::first;
   bool spherical = false;
+  bool in_centimetres = false;
   gen1::WorkState work_state = gen1::WorkState::normal;
   std::uint32_t status = 0;                    ///< Warning bits; the sync bits follow the clock.
   std::vector<gen1::Command> silent_commands;  ///< Ignored, with no answer.

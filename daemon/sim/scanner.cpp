@@ -11,7 +11,7 @@ constexpr double turn = 2 * std::numbers::pi;
 constexpr double line_spacing_deg = 0.4;
 constexpr std::uint8_t dust_tag = 0x04;
 
-Bytes begin_datagram(const DataHeader& header) {
+Bytes gen1_header(const DataHeader& header) {
   auto stamp = static_cast<std::uint64_t>(header.stamp.count());
   if (header.stamp_type == gen1::stamp_gps) {
     stamp = gen1::encode_utc(header.stamp);
@@ -35,7 +35,7 @@ std::uint16_t centidegrees(double radians) {
 
 }  // namespace
 
-Scanner::Scanner(const gen1::Model& model, Optics optics, std::uint64_t seed)
+Scanner::Scanner(const Model& model, Optics optics, std::uint64_t seed)
     : model_(model), optics_(optics), mount_(optics.pose), random_(seed) {}
 
 Nanos Scanner::duration(std::uint8_t data_type) const {
@@ -47,6 +47,12 @@ Nanos Scanner::duration(std::uint8_t data_type) const {
 Scanner::Firing Scanner::aim(double seconds, int line) const {
   const double first = turn * 121.567 * seconds;
   const double second = turn * -77.733 * seconds;
+  if (model_.horizontal_fov_deg == 360) {
+    // The lines spin together, and each nods through its own part of the height.
+    const double place = (line + 0.5 + std::sin(turn * 9.87 * seconds) / 2) / model_.lines - 0.5;
+    return toward(std::remainder(turn * 181.3 * seconds, turn),
+                  degree * (model_.middle_elevation_deg + model_.vertical_fov_deg * place));
+  }
   const double spread = line_spacing_deg * (model_.lines - 1) / 2;
   const double half_height = model_.vertical_fov_deg / 2 - spread;
   const double half_width = model_.horizontal_fov_deg / 2;
@@ -56,6 +62,10 @@ Scanner::Firing Scanner::aim(double seconds, int line) const {
                                    (half_width - rosette) * sweep + optics_.yaw_deg);
   const double elevation = degree * (half_height * (std::sin(first) + std::sin(second)) / 2 +
                                      line_spacing_deg * line - spread);
+  return toward(azimuth, elevation);
+}
+
+Scanner::Firing Scanner::toward(double azimuth, double elevation) {
   return {azimuth,
           elevation,
           {std::cos(elevation) * std::cos(azimuth), std::cos(elevation) * std::sin(azimuth),
@@ -99,6 +109,11 @@ void Scanner::write(const Firing& firing, const gen1::DataType& type, Bytes& byt
       const auto& [x, y, z] = firing.direction;
       append(bytes, millimetres(x * echo.range), millimetres(y * echo.range),
              millimetres(z * echo.range), echo.reflectivity);
+    } else if (type.encoding == kernel::encoding_centimetres) {
+      for (const double share : firing.direction) {
+        append(bytes, static_cast<std::int16_t>(std::lround(share * echo.range * 100)));
+      }
+      append(bytes, echo.reflectivity);
     } else if (type.encoding == kernel::encoding_spherical_shared) {
       append(bytes, millimetres(echo.range), echo.reflectivity);
     } else {
@@ -112,16 +127,23 @@ void Scanner::write(const Firing& firing, const gen1::DataType& type, Bytes& byt
 }
 
 Bytes Scanner::points(const DataHeader& header, Nanos time) {
-  const gen1::DataType& type = gen1::data_types.at(header.data_type);
-  Bytes bytes = begin_datagram(header);
+  gen1::DataType type = gen1::data_types.at(header.data_type);
+  if (header.in_centimetres) {
+    type.encoding = kernel::encoding_centimetres;
+  }
+  Bytes bytes;
+  bytes.reserve(max_sample_bytes);
   for (int k = 0; k < type.firings; ++k) {
     // The lines of one round look almost the same way, a little apart in elevation.
     const double seconds = to_seconds(time) + static_cast<double>(k) / model_.firings_per_s;
     Firing firing = aim(seconds, k % model_.lines);
     listen(firing, seconds, type.returns);
+    if (model_.generation == Generation::second) {
+      firing.echoes[0].tag = 0;  // Gen2 does not number returns.
+    }
     write(firing, type, bytes);
   }
-  return bytes;
+  return finish(header, bytes);
 }
 
 Bytes Scanner::imu(DataHeader header) {
@@ -136,11 +158,34 @@ Bytes Scanner::imu(DataHeader header) {
   };
   const double rate = optics_.turn_deg_s * degree;
   const double inward_g = -rate * rate / 9.80665;
-  const Vector at = mount_.imu_position(&model_);
-  Bytes bytes = begin_datagram(header);
-  append(bytes, gen1::ImuSample{measure({0, 0, rate}, 0.002),
-                                measure({inward_g * at[0], inward_g * at[1], 1}, 0.003)});
-  return bytes;
+  const Vector at = model_.imu_position_mm ? mount_.imu_position(&model_) : mount_.origin();
+  Bytes bytes;
+  append(bytes, ImuSample{measure({0, 0, rate}, 0.002),
+                          measure({inward_g * at[0], inward_g * at[1], 1}, 0.003)});
+  return finish(header, bytes);
+}
+
+Bytes Scanner::finish(const DataHeader& header, ByteSpan samples) {
+  if (model_.generation == Generation::first) {
+    Bytes bytes = gen1_header(header);
+    append_bytes(bytes, samples);
+    return bytes;
+  }
+  const bool is_imu = header.data_type == gen1::imu_type;
+  const gen2::DataType cartesian =
+      header.in_centimetres ? gen2::centimetre_type : gen2::millimetre_type;
+  const gen2::DataType point_type = header.data_type % 2 == 1 ? gen2::spherical_type : cartesian;
+  const gen2::TimeType synced =
+      header.stamp_type == gen1::stamp_ptp ? gen2::time_ptp : gen2::time_gps;
+  // A real Mid-360 is reported to leave the CRC of points at zero.
+  return gen2::encode_data(
+      {.interval =
+           static_cast<std::uint16_t>(is_imu ? 0 : std::lround(95e7 / model_.firings_per_s)),
+       .counter = counters_.at(is_imu ? 1 : 0)++,
+       .data_type = is_imu ? gen2::imu_type : point_type,
+       .time_type = header.stamp_type == gen1::stamp_unsynced ? gen2::time_unsynced : synced,
+       .stamp = static_cast<std::uint64_t>(header.stamp.count())},
+      samples, is_imu || model_.name != "Mid-360");
 }
 
 }  // namespace lidard::sim

@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "daemon/livox/gen1_data.hpp"
-#include "daemon/livox/gen1_models.hpp"
+#include "daemon/livox/data.hpp"
+#include "daemon/livox/models.hpp"
 #include "daemon/pipeline/pose.hpp"
 #include "daemon/sim/scene.hpp"
 
@@ -18,19 +18,20 @@ struct Optics {
   double turn_deg_s = 0;  ///< Of that vehicle, on the spot and to the left.
 };
 
-/// The 18 bytes before a datagram's samples.
+/// What a datagram says before its samples. Types are numbered as in Gen1.
 struct DataHeader {
   std::uint8_t id = 1;
   std::uint32_t status = 0;
   gen1::StampType stamp_type = gen1::stamp_unsynced;
   std::uint8_t data_type = 2;
   Nanos stamp{};
+  bool in_centimetres = false;  ///< Gen2.
 };
 
 /// Makes the data datagrams of one unit that looks at the scene.
 class Scanner {
  public:
-  Scanner(const gen1::Model& model, Optics optics, std::uint64_t seed);
+  Scanner(const Model& model, Optics optics, std::uint64_t seed);
 
   /// `time` is of the first firing, and sets the place in the pattern.
   Bytes points(const DataHeader& header, Nanos time);
@@ -52,13 +53,16 @@ class Scanner {
     std::array<Echo, 3> echoes;
   };
 
+  static Firing toward(double azimuth, double elevation);
   Firing aim(double seconds, int line) const;
   void listen(Firing& firing, double seconds, int returns);
+  Bytes finish(const DataHeader& header, ByteSpan samples);
   static void write(const Firing& firing, const gen1::DataType& type, Bytes& bytes);
 
-  const gen1::Model& model_;
+  const Model& model_;
   Optics optics_;
   Mount mount_;
+  std::array<std::uint16_t, 2> counters_{};  ///< Of points and of IMU samples, in Gen2.
   std::mt19937_64 random_;
   std::normal_distribution<double> normal_;
   std::uniform_real_distribution<double> uniform_;

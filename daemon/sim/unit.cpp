@@ -60,7 +60,7 @@ void Unit::power_on(Nanos now) {
   requests_.clear();
   return_mode_ = plan_.return_mode;
   spherical_ = plan_.spherical;
-  imu_ = plan_.send_to && plan_.model->has(gen1::imu);
+  imu_ = plan_.send_to && plan_.model->has(Feature::imu);
   drop_host(now);
   if (plan_.send_to) {
     host_ = {*plan_.send_to, *plan_.send_to, *plan_.send_to};
@@ -88,7 +88,9 @@ void Unit::set_sampling(bool on, Nanos now) {
 std::uint8_t Unit::data_type() const {
   constexpr std::array<std::uint8_t, 3> by_returns{2, 4, 7};
   const std::uint8_t cartesian =
-      plan_.model->max_returns == 1 ? 0 : by_returns.at(gen1::returns_of(return_mode_) - 1);
+      plan_.model->max_returns == 1 && plan_.model->generation == Generation::first
+          ? 0
+          : by_returns.at(gen1::returns_of(return_mode_) - 1);
   return static_cast<std::uint8_t>(cartesian + (spherical_ ? 1 : 0));
 }
 
@@ -105,7 +107,8 @@ DataHeader Unit::header_at(Nanos time) const {
           .status = plan_.status | sync_bits(clock.type),
           .stamp_type = clock.type,
           .data_type = data_type(),
-          .stamp = stamp};
+          .stamp = stamp,
+          .in_centimetres = plan_.in_centimetres};
 }
 
 /// With a PPS wire, the told time becomes that of the last pulse, and stamps become dates.
@@ -125,13 +128,13 @@ bool Unit::supports(Command command) const {
     case Command::set_return_mode:
       return plan_.model->max_returns > 1;
     case Command::set_imu_rate:
-      return plan_.model->has(gen1::imu);
+      return plan_.model->has(Feature::imu);
     case Command::rain_and_fog:
-      return plan_.model->has(gen1::rain_and_fog);
+      return plan_.model->has(Feature::rain_and_fog);
     case Command::set_fan:
-      return plan_.model->has(gen1::fan);
+      return plan_.model->has(Feature::fan);
     case Command::write_parameters:
-      return plan_.model->has(gen1::sensitivity);
+      return plan_.model->has(Feature::sensitivity);
     default:
       return true;
   }

@@ -4,6 +4,10 @@ FUNCTION uint load_u16(GLOBAL const uchar* bytes) {
   return AS(uint, bytes[0]) | (AS(uint, bytes[1]) << 8U);
 }
 
+FUNCTION int load_i16(GLOBAL const uchar* bytes) {
+  return AS(int, load_u16(bytes) ^ 0x8000U) - 0x8000;
+}
+
 FUNCTION uint load_u32(GLOBAL const uchar* bytes) { return AS(uint, load_i32(bytes)); }
 
 /// Exact for a value and a divisor under 256. The reciprocal is the same for a whole slot, so the
@@ -21,6 +25,9 @@ FUNCTION uint record_at(Slot slot, uint record) {
   if (is_cartesian(slot)) {
     return slot.samples_at + record * (slot.encoding == encoding_cartesian ? 13U : 14U);
   }
+  if (slot.encoding == encoding_centimetres) {
+    return slot.samples_at + record * 8U;
+  }
   if (slot.encoding == encoding_spherical_shared) {
     return slot.samples_at + (firing_of(slot, record) + 1U) * 4U + record * 6U;
   }
@@ -33,13 +40,17 @@ FUNCTION bool is_real_return(GLOBAL const uchar* batch, Slot slot, uint record) 
   if (is_cartesian(slot)) {
     return (load_u32(bytes) | load_u32(bytes + 4) | load_u32(bytes + 8)) != 0U;
   }
-  return load_u32(bytes) != 0U;
+  return (load_u32(bytes) | (slot.encoding == encoding_centimetres ? load_u16(bytes + 4) : 0U)) !=
+         0U;
 }
 
 FUNCTION uchar reflectivity_of(GLOBAL const uchar* batch, Slot slot, uint record) {
   GLOBAL const uchar* bytes = batch + record_at(slot, record);
   if (is_cartesian(slot)) {
     return bytes[12];
+  }
+  if (slot.encoding == encoding_centimetres) {
+    return bytes[6];
   }
   return bytes[slot.encoding == encoding_spherical_shared ? 4 : 8];
 }
@@ -69,6 +80,10 @@ FUNCTION Return decode_return(GLOBAL const uchar* batch, Slot slot, uint record)
     decoded.xyzi = convert_float4(
         make_int4(load_i32(bytes), load_i32(bytes + 4), load_i32(bytes + 8), reflectivity));
     decoded.tag = slot.encoding == encoding_cartesian ? 0 : bytes[13];
+  } else if (slot.encoding == encoding_centimetres) {
+    decoded.xyzi = convert_float4(make_int4(10 * load_i16(bytes), 10 * load_i16(bytes + 2),
+                                            10 * load_i16(bytes + 4), reflectivity));
+    decoded.tag = bytes[7];
   } else if (slot.encoding == encoding_spherical_shared) {
     const uint angles_at = slot.samples_at + firing_of(slot, record) * (4U + 6U * slot.returns);
     decoded.xyzi = from_spherical(load_u32(bytes), batch + angles_at, reflectivity);

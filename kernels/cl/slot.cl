@@ -4,6 +4,7 @@
 enum Encoding {
   encoding_cartesian,         ///< i32 x, y, z in mm, u8 reflectivity
   encoding_cartesian_tagged,  ///< the same, then u8 tag
+  encoding_centimetres,       ///< i16 x, y, z in cm, u8 reflectivity, u8 tag
   encoding_spherical,         ///< u32 depth in mm, u16 zenith, azimuth in 0.01°, u8 reflectivity
   encoding_spherical_tagged,  ///< the same, then u8 tag
   encoding_spherical_shared   ///< per firing u16 zenith, azimuth; per return depth, reflectivity,
@@ -18,4 +19,5 @@ STRUCT(Slot) {
   uchar records;  ///< Returns in the datagram, empty ones included; at most 128.
   uchar returns;  ///< Per firing.
   uchar lines;    ///< Lasers that fire in turn.
+  uint counter;   ///< Gen2 numbers its datagrams. No kernel reads it.
 };

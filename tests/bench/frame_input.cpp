@@ -22,7 +22,7 @@ FrameInput::FrameInput(Recipe recipe, std::uint32_t datagrams, std::uint32_t sen
     BatchPool::Handle batch = pools.emplace_back(FrameLimits{datagrams, datagrams * 96}).take();
     for (const test::Sent& sent : traffic) {
       auto datagram = std::get<Datagram>(gen1::parse_data(sent.bytes, {}));
-      datagram.apply(gen1::model_named("Avia").timing());
+      datagram.apply(model_named("Avia").timing());
       batch->insert(datagram, static_cast<std::uint32_t>(sent.stamp().count()));
     }
     batch->header.start_sensor_ns = source * 1237 % 4000;

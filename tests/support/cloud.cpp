@@ -162,6 +162,29 @@ Points decode_plainly(const Traffic& traffic, double firing_ns, int lines) {
   return points;
 }
 
+Points decode_gen2_plainly(const Traffic& traffic, int lines) {
+  Points points;
+  for (const Sent& sent : traffic) {
+    const ByteSpan bytes = sent.bytes;
+    const int type = bytes[10];
+    const int count = type == 0 ? 0 : load<std::uint16_t>(bytes, 5);
+    for (int k = 0; k < count; ++k) {
+      const ByteSpan sample = bytes.subspan(36 + k * std::array{0, 14, 8, 10}.at(type));
+      const auto cm = [&](std::size_t at) { return load<std::int16_t>(sample, at) / 100.0; };
+      Point point = type == 2
+                        ? Point{cm(0), cm(2), cm(4), static_cast<double>(sample[6]), 0, sample[7]}
+                        : decode_return(type == 1 ? 2 : 3, sample, 0);
+      point.time_ns = load<std::int64_t>(bytes, 28) +
+                      std::llround(k * load<std::uint16_t>(bytes, 3) * 100.0 / (count - 1));
+      point.line = k % lines;
+      if (point.x != 0 || point.y != 0 || point.z != 0) {
+        points.push_back(point);
+      }
+    }
+  }
+  return points;
+}
+
 std::string difference(const Points& actual, const Points& expected, double tolerance_m) {
   if (actual.size() != expected.size() || expected.empty()) {
     return fmt::format("{} points, and {} were expected", actual.size(), expected.size());

@@ -48,6 +48,8 @@ Clouds parse_csv(const std::string& path);
 /// The real returns, decoded in doubles straight from the protocol's tables.
 Points decode_plainly(const Traffic& traffic, double firing_ns = 1e9 / 240'000, int lines = 6);
 
+Points decode_gen2_plainly(const Traffic& traffic, int lines);
+
 /// Empty if the points agree; else the first difference. The default tolerance is a few times a
 /// float's spacing at 40 m. Times may differ by the 1 ns of rounding, and mean intensities by a
 /// float's.

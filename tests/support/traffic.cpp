@@ -25,7 +25,7 @@ Traffic without_imu(Traffic traffic) {
 
 Traffic exact_traffic(std::uint8_t data_type, std::size_t count, Nanos first_stamp,
                       sim::Optics optics) {
-  sim::Scanner scanner(gen1::model_named(data_type < 2 ? "Mid-40" : "Avia"), optics, data_type);
+  sim::Scanner scanner(model_named(data_type < 2 ? "Mid-40" : "Avia"), optics, data_type);
   Traffic traffic;
   for (Nanos time{}; traffic.size() < count; time += scanner.duration(data_type)) {
     traffic.push_back(
@@ -53,10 +53,10 @@ Traffic scattered_traffic(std::size_t count, double reach_m, double empty_share)
 }
 
 Traffic read_traffic(const std::string& path) {
-  CaptureReader reader(path);
+  const auto reader = CaptureReader::open(path);
   Traffic traffic;
   std::optional<Nanos> start;
-  while (const auto record = reader.next()) {
+  while (const auto record = reader->next()) {
     start = start.value_or(record->time);
     traffic.push_back(
         {record->time - *start, Bytes(record->payload.begin(), record->payload.end())});

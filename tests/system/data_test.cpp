@@ -111,6 +111,23 @@ TEST_P(LiveData, L8_StrangersAndMalformedDatagramsAreDroppedAndCounted) {
                                           HasSubstr("other traffic: in total stranger=30")));
 }
 
+TEST_P(LiveData, AGen2UnitsPointsAndImuSamplesMayComeToTwoPorts) {
+  const Endpoint imu_port{sandbox.address(1), 56401};
+  daemon = sandbox.start_listener("[[sensor]]\nname = 'top'\nmodel = 'mid-360'",
+                                  {"--device", GetParam(), "--listen-imu", to_string(imu_port)});
+  Reader imu("top.imu", sandbox.instance());
+  Frame frame;
+  ASSERT_EQ(imu.read(frame, 0s), Status::timeout);
+  Traffic points = simulate({.model = &model_named("Mid-360")}, 190ms);
+  Traffic samples = points;
+  std::erase_if(points, [](const Sent& sent) { return sent.bytes[10] == 0; });
+  std::erase_if(samples, [](const Sent& sent) { return sent.bytes[10] != 0; });
+  const std::jthread other([&] { send_traffic(samples, sandbox.address(2), imu_port); });
+  send(points);
+  EXPECT_EQ(difference(joined(read_clouds(reader, 2)), decode_gen2_plainly(points, 4)), "");
+  EXPECT_EQ(read_clouds(imu, samples.size()).size(), 38);
+}
+
 TEST_P(LiveData, TwoSendersOnOnePortGetAStreamEach) {
   start();
   const Traffic avia = exact_traffic(2, 250);

@@ -63,7 +63,7 @@ TEST_F(Health, L5_AnsweredCommandsWithoutPointsNameThePort) {
 
 TEST_F(Health, L6_AnUnknownModelIsLoggedOnceAndStillStreams) {
   const auto daemon = sandbox.start_daemon();
-  const sim::UnitPlan plan{.model = &gen1::model_named("Mid-70"),
+  const sim::UnitPlan plan{.model = &model_named("Mid-70"),
                            .device_type = 42,
                            .address = sandbox.address(2),
                            .announce_to = sandbox.address(1)};

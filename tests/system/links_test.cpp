@@ -36,7 +36,7 @@ class Links : public testing::Test {
 
   /// A Mid-70 in this process, so that the test can look at it afterwards.
   void start_unit(sim::UnitPlan plan = {}) {
-    plan.model = &gen1::model_named("Mid-70");
+    plan.model = &model_named("Mid-70");
     plan.address = sandbox.address(2);
     plan.announce_to = sandbox.address(1);
     unit = std::async(std::launch::async, [this, plan] {

@@ -112,7 +112,7 @@ TEST(Assembly, D2_ALongGapIsCountedExactlyAndMakesNoTinyFrames) {
 
 TEST(Assembly, UnderRandomFaultsEachDatagramIsInOneFrameOrOneCounter) {
   for (std::uint64_t seed = 0; seed < 12; ++seed) {
-    const gen1::Model& model = gen1::models.at(seed % 6);
+    const Model& model = gen1::models[seed % 6];
     const Traffic traffic = without_imu(
         simulate({.model = &model,
                   .faults = {.loss = 0.1, .reorder = 0.2, .duplicate = 0.1, .jitter = 2ms},
@@ -159,7 +159,7 @@ TEST(Assembly, AFloodCannotOverfillAFrame) {
 }
 
 TEST(Timing, IsInferredForEveryModelAndReturnMode) {
-  for (const gen1::Model& model : gen1::models) {
+  for (const Model& model : gen1::models) {
     for (const auto mode :
          {gen1::ReturnMode::first, gen1::ReturnMode::dual, gen1::ReturnMode::triple}) {
       if (gen1::returns_of(mode) <= model.max_returns) {
@@ -182,7 +182,7 @@ TEST(Timing, AMid40WithDualReturnFirmwareSharesTimesInPairs) {
   for (std::size_t i = 0; i < traffic.size(); ++i) {
     traffic[i].set_stamp(20s + 500us * i);
   }
-  TestFeed feed({.sources = {{.model = &gen1::model_named("Mid-40")}}});
+  TestFeed feed({.sources = {{.model = &model_named("Mid-40")}}});
   const Points points = joined(feed.play_all(traffic));
   ASSERT_EQ(points.size(), 2000);
   for (std::size_t i = 0; i < points.size(); ++i) {

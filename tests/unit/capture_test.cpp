@@ -2,6 +2,7 @@
 #include <netinet/in.h>
 
 #include "daemon/capture/capture_reader.hpp"
+#include "daemon/capture/packet.hpp"
 #include "tests/support/sandbox.hpp"
 #include "tests/support/traffic.hpp"
 
@@ -53,14 +54,14 @@ class Capture : public testing::Test {
  protected:
   std::vector<Bytes> read(const Bytes& file) {
     write_file(path, std::string(file.begin(), file.end()));
-    CaptureReader reader(path);
+    const auto reader = CaptureReader::open(path);
     std::vector<Bytes> payloads;
-    while (const auto record = reader.next()) {
+    while (const auto record = reader->next()) {
       EXPECT_EQ(record->time, 7s + 500us);
       EXPECT_EQ(record->sender, (Ipv4{{10, 0, 0, 9}}));
       payloads.emplace_back(record->payload.begin(), record->payload.end());
     }
-    warnings = reader.warnings(Counters());
+    warnings = reader->warnings(Counters());
     return payloads;
   }
 

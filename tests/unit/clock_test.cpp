@@ -10,7 +10,7 @@ using Header = lidard_frame_header;
 std::size_t point_datagrams(const Traffic& traffic) { return without_imu(traffic).size(); }
 
 sim::UnitPlan mid40(sim::ClockPlan clock) {
-  return {.model = &gen1::model_named("Mid-40"), .clock = std::move(clock)};
+  return {.model = &model_named("Mid-40"), .clock = std::move(clock)};
 }
 
 TEST(Epochs, T4_AClockStepEndsTheFrameAndLosesNothing) {

@@ -34,10 +34,11 @@ TEST(Config, EveryKeyArrives) {
       testing::ElementsAre(SensorConfig{.name = "front",
                                         .serial = "3JEDK3800100011",
                                         .settings = {.return_mode = gen1::ReturnMode::triple},
-                                        .pose = {1.2, 0, 1.6, 0, 5, -90}},
+                                        .pose = {1.2, 0, 1.6, 0, 5, -90},
+                                        .has_pose = true},
                            SensorConfig{.name = "192.168.1.12",
                                         .address = Ipv4{{192, 168, 1, 12}},
-                                        .model = &gen1::model_named("Mid-70"),
+                                        .model = &model_named("Mid-70"),
                                         .settings = {.imu = false, .standby = true}}));
 }
 

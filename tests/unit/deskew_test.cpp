@@ -48,7 +48,7 @@ TEST_P(Deskew, TurningAt90DegreesASecondAWall20MetresAwayIsFlat) {
 TEST_P(Deskew, OneGyroServesASensorWithoutAny) {
   const Sources sources{{"mid", {0, 1, 0, 0, 0, -20}}, {"avia", {0.5, -1, 0, 90, 0, 0}}};
   const Clouds frames =
-      frames_of({simulate({.model = &gen1::model_named("Mid-70"),
+      frames_of({simulate({.model = &model_named("Mid-70"),
                            .optics = {.noise_m = 0, .pose = sources[0].pose, .turn_deg_s = 90}},
                           320ms),
                  simulate({.optics = {.noise_m = 0, .pose = sources[1].pose, .turn_deg_s = 90},

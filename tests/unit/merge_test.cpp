@@ -85,8 +85,7 @@ TEST_P(Merging, ManySensorsOfMixedModelsAndRealDataLoseNothing) {
   std::ranges::transform(traffics, std::back_inserter(expected),
                          [](const Traffic& traffic) { return decode_plainly(traffic); });
   for (const sim::UnitPlan& head : sim::multiply(
-           {.model = &gen1::model_named("Mid-100"), .faults = {.loss = 0.01, .reorder = 0.02}},
-           3)) {
+           {.model = &model_named("Mid-100"), .faults = {.loss = 0.01, .reorder = 0.02}}, 3)) {
     Traffic traffic = traffics.emplace_back(simulate(head, 300ms));
     std::ranges::sort(traffic, {}, &Sent::stamp);
     expected.push_back(decode_plainly(traffic, 10'000, 1));
@@ -141,7 +140,7 @@ TEST_P(Merging, AStepTooSmallForAnEpochMovesNoPointInTime) {
 
 TEST_P(Merging, TimeDoesNotRunBackWhileTheClocksEstimatesImprove) {
   const Traffic traffic =
-      simulate({.model = &gen1::model_named("Mid-70"), .faults = {.jitter = 3ms}}, 600ms);
+      simulate({.model = &model_named("Mid-70"), .faults = {.jitter = 3ms}}, 600ms);
   const Clouds frames =
       frames_of({traffic, traffic}, {{.period = 20ms, .window = 400ms}, Sources(2)});
   EXPECT_TRUE(std::ranges::is_sorted(

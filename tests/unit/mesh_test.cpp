@@ -159,7 +159,7 @@ double share_on_surfaces(const Mesh& mesh) {
 TEST_P(Meshing, CoversWhatDelaunayCoversForEveryModelAndRealData) {
   std::vector<Traffic> traffics = inputs();
   traffics.erase(traffics.begin(), traffics.begin() + 2);
-  for (const gen1::Model& model : gen1::models) {
+  for (const Model& model : gen1::models) {
     traffics.push_back(simulate({.model = &model}, 100ms));
   }
   for (const Traffic& traffic : traffics) {
@@ -279,7 +279,7 @@ TEST_P(Meshing, DustBeforeASurfaceLeavesNoHole) {
 TEST_P(Meshing, EachOfAMergedWindowsSensorsIsMeshedFromItsOwnOriginAfterDeskew) {
   const Sources sources{{"a", {1.2, 0.5, 0.6, 0, 5, 10}}, {"b", {-3, -0.9, 0.2, 180, -8, 170}}};
   const auto turning = [&](const char* model, const Pose& pose) {
-    return simulate({.model = &gen1::model_named(model), .optics = {.pose = pose, .turn_deg_s = 5}},
+    return simulate({.model = &model_named(model), .optics = {.pose = pose, .turn_deg_s = 5}},
                     210ms);
   };
   const std::vector traffics{turning("Avia", sources[0].pose), turning("Tele-15", sources[1].pose)};

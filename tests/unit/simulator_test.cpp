@@ -24,7 +24,7 @@ Points scan(const sim::UnitPlan& plan, Nanos duration) {
 }
 
 TEST(Simulator, WithoutNoiseEveryPointLiesOnTheSceneAndInTheView) {
-  for (const gen1::Model& model : gen1::models) {
+  for (const Model& model : gen1::models) {
     double widest = 0;
     for (const Point& p : scan({.model = &model, .optics = {.noise_m = 0}}, 100ms)) {
       const auto& [x, y, z] = sim::ball_centre;
@@ -42,7 +42,7 @@ TEST(Simulator, WithoutNoiseEveryPointLiesOnTheSceneAndInTheView) {
 TEST(Simulator, ThePatternFillsInWithTime) {
   const auto cells = [](Nanos duration) {
     std::set<std::pair<int, int>> seen;
-    for (const Point& p : scan({.model = &gen1::model_named("Mid-40")}, duration)) {
+    for (const Point& p : scan({.model = &model_named("Mid-40")}, duration)) {
       seen.emplace(std::lround(degrees(p.y, p.x) * 5), std::lround(degrees(p.z, p.x) * 5));
     }
     return seen.size();
@@ -53,7 +53,7 @@ TEST(Simulator, ThePatternFillsInWithTime) {
 TEST(Simulator, RangeNoiseHasTheGivenSigma) {
   double squares = 0;
   int count = 0;
-  for (const Point& p : scan({.model = &gen1::model_named("Tele-15")}, 100ms)) {
+  for (const Point& p : scan({.model = &model_named("Tele-15")}, 100ms)) {
     if (p.intensity == 60) {
       squares += (p.x - 20) * (p.x - 20);
       ++count;
@@ -63,7 +63,7 @@ TEST(Simulator, RangeNoiseHasTheGivenSigma) {
 }
 
 TEST(Simulator, AMid100IsThreeUnitsWithOneSerial) {
-  const auto heads = sim::multiply({.model = &gen1::model_named("Mid-100")}, 1);
+  const auto heads = sim::multiply({.model = &model_named("Mid-100")}, 1);
   ASSERT_EQ(heads.size(), 3);
   for (int i = 0; i < 3; ++i) {
     EXPECT_EQ(heads[i].serial, "SIMULATED00001" + std::to_string(i + 1));

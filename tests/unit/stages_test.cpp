@@ -227,7 +227,7 @@ TEST_P(Stages, AWindowIsPartialUntilItIsFullAndSpansNoClockStep) {
 }
 
 TEST_P(Stages, FramesSayWhereTheSensorAndItsImuAre) {
-  const Source avia{"a", {1, 2, 3, 0, 0, 90}, &gen1::model_named("Avia")};
+  const Source avia{"a", {1, 2, 3, 0, 0, 90}, &model_named("Avia")};
   const auto sections = frames_of({exact_traffic(2, 20)}, {{}, {avia}}).at(0).sections;
   const auto are = [](const std::vector<double>& values) {
     return Pointwise(testing::DoubleNear(1e-6), values);

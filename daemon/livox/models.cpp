@@ -1,4 +1,4 @@
-#include "daemon/livox/gen1_models.hpp"
+#include "daemon/livox/models.hpp"
 
 #include <algorithm>
 #include <cctype>
@@ -7,7 +7,7 @@
 
 #include "shm_protocol/names.hpp"
 
-namespace lidard::gen1 {
+namespace lidard {
 namespace {
 
 std::string simplified(std::string_view name) {
@@ -20,8 +20,22 @@ std::string simplified(std::string_view name) {
   return letters;
 }
 
+/// A datagram that states its firing time has the model whose own is nearest.
+std::vector<Timing> gen2_candidates(const kernel::Slot& slot) {
+  const std::vector all{model_named("Mid-360").timing(), model_named("HAP").timing(),
+                        model_named("Mid-360L").timing()};
+  const auto distance = [&](const Timing& timing) {
+    return std::abs(std::log(1.0 * timing.firing_q8 / slot.firing_q8));
+  };
+  return slot.firing_q8 == 0 ? all : std::vector{std::ranges::min(all, {}, distance)};
+}
+
 /// The timings that could have made this datagram, the likeliest first.
-std::vector<Timing> candidates(const kernel::Slot& slot, const Model* model) {
+std::vector<Timing> candidates(const Datagram& datagram, const Model* model) {
+  if (datagram.generation == Generation::second) {
+    return model ? std::vector{model->timing()} : gen2_candidates(datagram.slot);
+  }
+  const kernel::Slot& slot = datagram.slot;
   const Timing one_line = model_named("Mid-40").timing();
   const Timing six_lines = model_named("Avia").timing();
   if (model && model->max_returns > 1) {
@@ -53,14 +67,14 @@ double misfit(std::span<const Datagram> datagrams, const Timing& timing) {
 
 }  // namespace
 
-const Model* find_model(std::uint8_t device_type) {
-  const auto* found = std::ranges::find(models, device_type, &Model::device_type);
-  return found == models.end() ? nullptr : found;
+const Model* find_model(std::uint8_t device_type, Generation generation) {
+  const auto* found = std::ranges::find(all_models, device_type, &Model::device_type);
+  return found == all_models.end() || found->generation != generation ? nullptr : found;
 }
 
 const Model& model_named(const std::string& name) {
   std::string known;
-  for (const Model& model : models) {
+  for (const Model& model : all_models) {
     if (simplified(model.name) == simplified(name)) {
       return model;
     }
@@ -70,13 +84,18 @@ const Model& model_named(const std::string& name) {
 }
 
 std::uint32_t max_returns_per_s(const Model* model) {
+  if (model && model->generation == Generation::second) {
+    return model->firings_per_s * 5 / 4;  // A HAP's rate is an average.
+  }
   // At least two returns, for the Mid-40's multi-return firmware.
   return model ? model->firings_per_s * std::max<std::uint32_t>(model->max_returns, 2) : 720'000;
 }
 
 Timing infer_timing(std::span<const Datagram> datagrams, const Model* model) {
-  return std::ranges::min(candidates(datagrams.front().slot, model), {},
-                          [&](const Timing& timing) { return misfit(datagrams, timing); });
+  return std::ranges::min(
+      candidates(datagrams.front(),
+                 model && model->generation == datagrams.front().generation ? model : nullptr),
+      {}, [&](const Timing& timing) { return misfit(datagrams, timing); });
 }
 
-}  // namespace lidard::gen1
+}  // namespace lidard

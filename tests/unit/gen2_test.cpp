@@ -1,0 +1,164 @@
+#include <set>
+#include <sstream>
+
+#include "daemon/livox/data.hpp"
+#include "tests/support/stage_test.hpp"
+
+namespace lidard::test {
+namespace {
+
+using Gen2 = StageTest;
+using testing::Each;
+
+INSTANTIATE_TEST_SUITE_P(On, Gen2, testing::ValuesIn(device_names()), StageTest::device_of);
+
+Bytes bytes_of_hex(const std::string& text) {
+  Bytes bytes;
+  std::istringstream digits(text);
+  for (unsigned value = 0; digits >> std::hex >> value;) {
+    bytes.push_back(static_cast<std::uint8_t>(value));
+  }
+  return bytes;
+}
+
+// Both CRCs have been checked with the vendor's routine.
+const Bytes worked_imu = bytes_of_hex(
+    "00 3C 00 00 00 01 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 B6 09 13 B5 00 CA 9A "
+    "3B "
+    "00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 80 3F");
+const Bytes worked_points = bytes_of_hex(
+    "00 40 00 32 00 02 00 05 00 00 01 00 00 00 00 00 00 00 00 00 00 00 00 00 5F E2 03 9F 00 CA 9A "
+    "3B "
+    "00 00 00 00 E8 03 00 00 30 F8 FF FF 2C 01 00 00 64 00 00 00 00 00 00 00 00 00 00 00 00 00 00 "
+    "00");
+
+TEST(Gen2Data, TheWorkedDatagramsAreReadAndWritten) {
+  const auto imu = std::get<Datagram>(parse_datagram(worked_imu, {}));
+  EXPECT_TRUE(imu.is_imu);
+  EXPECT_EQ(imu.stamp, 1s);
+  EXPECT_THAT(load<ImuSample>(imu.samples, 0).acceleration_g, testing::ElementsAre(0, 0, 1));
+  EXPECT_EQ(gen2::encode_data({.stamp = 1'000'000'000}, imu.samples, true), worked_imu);
+
+  const auto points = std::get<Datagram>(parse_datagram(worked_points, {}));
+  EXPECT_EQ(points.slot.firing_q8, 5000 * 256);
+  EXPECT_EQ(
+      gen2::encode_data({.interval = 50, .counter = 5, .data_type = 1, .stamp = 1'000'000'000},
+                        points.samples, true),
+      worked_points);
+  EXPECT_EQ(difference(joined(TestFeed().play_all({{0s, worked_points}})),
+                       {{1, -2, 0.3, 100, 1'000'000'000, 0, 0}}),
+            "");
+}
+
+TEST(Gen2Data, EachDamageHasItsReasonAndAZeroCrcMeansNone) {
+  const auto with = [](std::size_t at, std::uint8_t value, bool has_crc = false) {
+    Bytes bytes = worked_points;
+    std::fill_n(&bytes[24], has_crc ? 0 : 4, 0);
+    bytes.at(at) = value;
+    const Parsed parsed = parse_datagram(bytes, {});
+    return std::holds_alternative<Reject>(parsed) ? std::optional(std::get<Reject>(parsed))
+                                                  : std::nullopt;
+  };
+  EXPECT_EQ(with(40, 7, true), Reject::bad_crc);
+  EXPECT_EQ(with(40, 7), std::nullopt);
+  EXPECT_EQ(with(15, 7, true), std::nullopt);
+  EXPECT_EQ(with(0, 1), Reject::unknown_version);
+  EXPECT_EQ(with(1, 0x41), Reject::unknown_version);
+  EXPECT_EQ(with(5, 0), Reject::wrong_length);
+  EXPECT_EQ(with(5, 3), Reject::wrong_length);
+  EXPECT_EQ(with(10, 9), Reject::unknown_type);
+  EXPECT_EQ(with(11, 9), Reject::bad_stamp);
+  EXPECT_EQ(std::get<Reject>(parse_datagram(ByteSpan(worked_points).first(50), {})),
+            Reject::wrong_length);
+}
+
+TEST_P(Gen2, EveryModelAndPointTypeEqualsAPlainDecoderWithNoModelGiven) {
+  for (const auto& [name, lines] : {std::pair("Mid-360", 4), {"Mid-360L", 1}, {"HAP", 6}}) {
+    for (const int type : {1, 2, 3}) {
+      const Traffic traffic = simulate(
+          {.model = &model_named(name), .spherical = type == 3, .in_centimetres = type == 2},
+          250ms);
+      TestFeed feed = feed_for({});
+      const Points points = joined(feed.play_all(traffic));
+      EXPECT_EQ(difference(points, decode_gen2_plainly(traffic, lines)), "") << name << type;
+      EXPECT_EQ(feed.count(Count::lost), 0);
+      EXPECT_EQ(feed.count(Count::imu_samples), 50);
+      EXPECT_GT(
+          std::ranges::count_if(points, [](const Point& p) { return std::abs(p.y + 10) < 0.1; }),
+          500);
+    }
+  }
+}
+
+TEST_P(Gen2, LossesAreCountedAndAPauseWithAnUnbrokenCounterIsNone) {
+  Traffic traffic = simulate({.model = &model_named("HAP")}, 400ms);
+  std::erase_if(traffic, [](const Sent& sent) { return sent.bytes[10] == gen2::imu_type; });
+  for (std::size_t i = 0; i < traffic.size(); ++i) {
+    auto header = load<gen2::DataHeader>(traffic[i].bytes, 0);
+    const Nanos pauses = 1ms * (i / 100);
+    header.stamp += pauses.count();
+    header.counter = static_cast<std::uint16_t>(header.counter + 65'050);
+    traffic[i] = {
+        traffic[i].time + pauses,
+        gen2::encode_data(header, ByteSpan(traffic[i].bytes).subspan(sizeof(header)), true)};
+  }
+  traffic.erase(traffic.begin() + 690, traffic.begin() + 707);
+  traffic.erase(traffic.begin() + 480, traffic.begin() + 490);  // The counter wraps in this gap.
+  Traffic sent = traffic;
+  std::swap(sent[50].bytes, sent[53].bytes);
+  sent.insert(sent.begin() + 70, sent[69]);
+  TestFeed feed = feed_for({});
+  EXPECT_EQ(difference(joined(feed.play_all(sent)), decode_gen2_plainly(traffic, 6)), "");
+  EXPECT_EQ(feed.count(Count::lost), 27);
+  EXPECT_EQ(feed.count(Count::duplicate), 1);
+}
+
+TEST_P(Gen2, NoiseNamesFollowEachSensorsOwnTags) {
+  const Traffic gen1_traffic = scattered_traffic(50, 30);
+  Traffic gen2_traffic;
+  for (const Sent& sent : gen1_traffic) {
+    const gen2::DataHeader header{.interval = 3958,
+                                  .data_type = 1,
+                                  .stamp = static_cast<std::uint64_t>(sent.stamp().count())};
+    gen2_traffic.push_back(
+        {sent.time, gen2::encode_data(header, ByteSpan(sent.bytes).subspan(18), false)});
+  }
+  std::array<std::set<int>, 2> kept;
+  for (const Point& p :
+       joined(frames_of({gen1_traffic, gen2_traffic},
+                        {{.filters = {.dropped_noise = {"dust", "other"}}}, Sources(2)}))) {
+    kept.at(p.sensor).insert(p.tag & 0x3C);
+  }
+  EXPECT_EQ(kept[0].size(), 12);
+  EXPECT_THAT(kept[0], Each(testing::Truly([](int tag) { return (tag & 0x0C) != 0x04; })));
+  EXPECT_THAT(kept[1], testing::ElementsAre(0x00, 0x04));
+}
+
+TEST_P(Gen2, BothGenerationsMergeDeskewAndMeshInOneStream) {
+  const Sources sources{
+      {"avia", {1, 0, 0}}, {"mid", {0, 0, 0.5, 180}}, {"hap", {-1, 0.5, 0, 0, 0, 20}}};
+  std::vector<Traffic> traffics;
+  for (const char* model : {"Avia", "Mid-360", "HAP"}) {
+    traffics.push_back(simulate(
+        {.model = &model_named(model),
+         .optics = {.noise_m = 0, .pose = sources[traffics.size()].pose, .turn_deg_s = 45}},
+        210ms));
+  }
+  const Cloud frame = frames_of(traffics, {{.deskew = true, .mesh = MeshCut{}}, sources}).at(1);
+  EXPECT_TRUE(std::ranges::is_sorted(frame.points, {}, &Point::time_ns));
+  EXPECT_GT(frame.sections.at("triangles").size(), 3 * frame.points.size());
+  const double heading_deg =
+      45 * to_seconds(Nanos(frame.header.start_host_ns + frame.header.deskew_offset_ns) -
+                      TestFeed::utc_at_start);
+  std::array<int, 3> on_wall{};
+  for (const Point& p : posed(frame.points, {.yaw_deg = heading_deg})) {
+    if (p.x > 17 && std::abs(p.y) < 9 && p.z > -1.4) {
+      ASSERT_NEAR(p.x, 20, 0.01);
+      ++on_wall.at(p.sensor);
+    }
+  }
+  EXPECT_THAT(on_wall, Each(testing::Gt(100)));
+}
+
+}  // namespace
+}  // namespace lidard::test
