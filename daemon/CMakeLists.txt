@@ -4,7 +4,9 @@ add_library(lidard_livox STATIC
   livox/gen1_data.cpp
   livox/gen1_session.cpp
   livox/gen1_settings.cpp
+  livox/gen2_control.cpp
   livox/gen2_data.cpp
+  livox/gen2_session.cpp
   livox/models.cpp)
 target_link_libraries(lidard_livox PUBLIC lidard_shm Boost::headers fmt::fmt PRIVATE ZLIB::ZLIB)
 
@@ -34,7 +36,10 @@ add_library(lidard_core STATIC
   net/control_socket.cpp
   net/data_socket.cpp
   net/gen1_link.cpp
+  net/gen2_finder.cpp
+  net/gen2_link.cpp
   net/interfaces.cpp
+  net/link.cpp
   net/poller.cpp
   net/receiver.cpp
   net/udp_socket.cpp
@@ -65,7 +70,7 @@ add_library(lidard_service STATIC
   service/daemon.cpp
   service/device_keeper.cpp
   service/devices.cpp
-  service/gen1_fleet.cpp
+  service/fleet.cpp
   service/hang_marker.cpp
   service/rings.cpp
   service/roster.cpp
@@ -83,6 +88,7 @@ add_executable(lidard service/main.cpp)
 target_link_libraries(lidard PRIVATE lidard_service)
 
 add_library(lidard_sim STATIC
+  sim/gen2_registers.cpp
   sim/scanner.cpp
   sim/scene.cpp
   sim/simulation.cpp

@@ -38,6 +38,7 @@ add_executable(system-tests
   system/captures_test.cpp
   system/commands_test.cpp
   system/data_test.cpp
+  system/gen2_links_test.cpp
   system/health_test.cpp
   system/isolation_test.cpp
   system/links_test.cpp

@@ -85,6 +85,9 @@ void add_sensor(Metrics& metrics, const Json& sensor) {
   metrics.add_each("sensor_losses", "Losses so far, by where they happened.", name, "place",
                    sensor.at("losses"));
   metrics.add_problems(sensor.at("name"), sensor.at("problems"));
+  if (const Json temperature = sensor.value("temperature_c", Json()); !temperature.is_null()) {
+    metrics.add("sensor_temperature_celsius", "Of the unit's core.", name, temperature);
+  }
   if (const Json& clock = sensor.at("clock"); !clock.is_null()) {
     metrics.add("sensor_clock_offset_seconds", "The sensor's time minus the host's UTC.", name,
                 clock.at("offset_s"));

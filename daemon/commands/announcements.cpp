@@ -9,7 +9,7 @@ namespace lidard {
 std::map<std::string, HeardUnit> hear_units(Ipv4 only_host, Nanos duration) {
   constexpr std::size_t max_units = 256;
   const std::vector<InterfaceAddress> addresses = interface_addresses();
-  const std::vector<UdpSocket> sockets = announcement_sockets(only_host);
+  const std::vector<UdpSocket> sockets = broadcast_sockets(only_host, gen1::announcement_port);
   Poller poller;
   for (const UdpSocket& socket : sockets) {
     poller.watch(socket.fd(), true);

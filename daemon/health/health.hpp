@@ -20,6 +20,8 @@ struct LinkReport {
   std::uint16_t data_port = 0;
   std::uint32_t status = 0;
   bool answers_without_data = false;
+  std::optional<double> temperature_c;
+  std::vector<Problem> problems;  ///< That the unit reports other than in `status`.
 };
 
 struct Rates {

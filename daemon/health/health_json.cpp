@@ -67,6 +67,7 @@ Json sensor_json(const SensorHealth& sensor) {
           {"data_port", sensor.link.data_port},
           {"status_word",
            sensor.state == SensorState::streaming ? vitals.status.load() : sensor.link.status},
+          {"temperature_c", sensor.link.temperature_c ? Json(*sensor.link.temperature_c) : Json()},
           {"conditions", sensor.conditions},
           {"problems", to_json(sensor.problems)},
           {"rates",

@@ -33,6 +33,7 @@ void SensorMonitor::look(Vitals& vitals, SensorHealth& health, Nanos now) {
   health.rates = rates();
   judge_flow(health, now);
   judge_conditions(vitals, health, now);
+  std::ranges::copy(health.link.problems, std::back_inserter(health.problems));
   judge_clock(vitals, health, now);
   problem_log_.update(health.problems, health.subject, now);
   fault_summary_.update(history_.back().counts, health.subject, now);

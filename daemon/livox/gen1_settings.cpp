@@ -21,6 +21,11 @@ SettingRequests requests_for(const Settings& settings, const Model* model) {
     result.requests.push_back({Command::set_imu_rate, pack(settings.imu), "the IMU rate"});
   }
 
+  if (settings.send_utc && model && model->generation == Generation::second) {
+    result.impossible.emplace_back(
+        "send_utc", fmt::format("lidard does not send the time to a {}", model->name));
+  }
+
   // The value to send, if there is one and the model can take it.
   const auto wanted = [&](std::optional<bool> value, Feature::Bit feature, std::string_view key) {
     if (value && model && !model->has(feature)) {

@@ -54,10 +54,12 @@ inline constexpr auto all_models = [] {
        {"Mid-70", first, 6, 100'000, 1, 2, 0, 70.4, 70.4},
        {"Avia", first, 7, 240'000, 6, 3, imu | sensitivity | scan_pattern, 70.4, 77.2,
         Mm{-41.65, -23.26, 28.40}},
-       {"Mid-360", second, 9, 200'000, 4, 1, imu, 360, 59, Mm{11.0, 23.29, -44.12}, 22.5},
-       {"Mid-360S", second, 35, 200'000, 4, 1, imu, 360, 59, Mm{11.0, 23.29, -44.12}, 22.5},
+       {"Mid-360", second, 9, 200'000, 4, 1, imu | sensitivity, 360, 59, Mm{11.0, 23.29, -44.12},
+        22.5},
+       {"Mid-360S", second, 35, 200'000, 4, 1, imu | sensitivity, 360, 59, Mm{11.0, 23.29, -44.12},
+        22.5},
        {"Mid-360L", second, 41, 100'000, 1, 1, imu, 360, 44, Mm{23.68, -22.05, -43.86}, 12},
-       {"HAP", second, 10, 452'000, 6, 1, imu, 120, 25}});
+       {"HAP", second, 10, 452'000, 6, 1, imu | scan_pattern, 120, 25}});
 }();
 
 /// Null if the code is unknown.

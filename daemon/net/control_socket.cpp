@@ -3,7 +3,8 @@
 namespace lidard {
 
 ControlSocket::ControlSocket(boost::asio::io_context& io, UdpSocket socket,
-                             std::shared_ptr<Counters> counters, Handler handler)
+                             std::shared_ptr<Counters> counters,
+                             std::variant<Handler, Gen2Handler> handler)
     : socket_(std::move(socket)),
       watcher_(io, socket_.fd()),
       counters_(std::move(counters)),
@@ -31,10 +32,18 @@ void ControlSocket::read() {
     if (!datagram) {
       return;
     }
+    if (const auto* handler = std::get_if<Gen2Handler>(&handler_)) {
+      const std::optional<gen2::ControlFrame> frame = gen2::parse_control(datagram->bytes);
+      counters_->add(Count::bad_control, frame ? 0 : 1);
+      if (frame) {
+        (*handler)(datagram->from.address, *frame);
+      }
+      continue;
+    }
     const std::vector<gen1::ControlFrame> frames = gen1::parse_control(datagram->bytes);
     counters_->add(Count::bad_control, frames.empty() ? 1 : 0);
     for (const gen1::ControlFrame& frame : frames) {
-      handler_(datagram->from.address, frame);
+      std::get<Handler>(handler_)(datagram->from.address, frame);
     }
   }
 }

@@ -7,18 +7,20 @@
 
 #include "daemon/assembly/counters.hpp"
 #include "daemon/livox/gen1_control.hpp"
+#include "daemon/livox/gen2_control.hpp"
 #include "daemon/net/udp_socket.hpp"
 
 namespace lidard {
 
-/// Delivers the Gen1 control frames that arrive at a socket, on the thread that runs `io`.
+/// Delivers one generation's control frames that arrive at a socket, on the thread that runs `io`.
 class ControlSocket {
  public:
-  /// Must not destroy the socket.
+  /// Neither may destroy the socket.
   using Handler = std::function<void(Ipv4 sender, const gen1::ControlFrame&)>;
+  using Gen2Handler = std::function<void(Ipv4 sender, const gen2::ControlFrame&)>;
 
   ControlSocket(boost::asio::io_context& io, UdpSocket socket, std::shared_ptr<Counters> counters,
-                Handler handler);
+                std::variant<Handler, Gen2Handler> handler);
   ControlSocket(const ControlSocket&) = delete;
   ControlSocket& operator=(const ControlSocket&) = delete;
   ~ControlSocket();
@@ -32,7 +34,7 @@ class ControlSocket {
   UdpSocket socket_;
   boost::asio::posix::stream_descriptor watcher_;
   std::shared_ptr<Counters> counters_;
-  Handler handler_;
+  std::variant<Handler, Gen2Handler> handler_;
   std::shared_ptr<bool> alive_ = std::make_shared<bool>();  ///< For completions already queued.
 };
 

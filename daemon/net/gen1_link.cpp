@@ -47,7 +47,7 @@ void Gen1Link::step(const Event& event) {
     control_.socket().send(gen1::encode(frame), {session_.route().sensor, gen1::command_port});
   }
   for (const std::string& warning : output.warnings) {
-    log(Severity::warning, {plan_.name, plan_.unit.serial}, warning);
+    say(Severity::warning, warning);
   }
   timer_.set(session_.next_poll());
   log_change(before);
@@ -58,12 +58,7 @@ void Gen1Link::step(const Event& event) {
 }
 
 Gen1Link::Gen1Link(boost::asio::io_context& io, Receiver& receiver, Plan plan)
-    : receiver_(receiver),
-      plan_(std::move(plan)),
-      model_(find_model(plan_.unit.device_type, Generation::first)),
-      inlet_(
-          std::make_shared<Inlet>(Inlet{DataSocket({plan_.bind_address}),
-                                        DataSocket({plan_.bind_address}), Senders(plan_.vitals)})),
+    : Link(receiver, std::move(plan)),
       control_(io, UdpSocket({plan_.bind_address}), plan_.vitals,
                [this](Ipv4 sender, const gen1::ControlFrame& frame) {
                  if (sender == session_.route().sensor) {
@@ -76,10 +71,8 @@ Gen1Link::Gen1Link(boost::asio::io_context& io, Receiver& receiver, Plan plan)
       session_(model_, plan_.settings, ports_),
       timer_(io, [this] { step([](Nanos) {}); }) {}
 
-Gen1Link::~Gen1Link() { receiver_.remove(inlet_); }
-
-void Gen1Link::announced(gen1::Session::Route route) {
-  step([&](Nanos now) { session_.announced(route, now); });
+void Gen1Link::sighted(const Endpoint& commands, Ipv4 host) {
+  step([&](Nanos now) { session_.announced({commands.address, host}, now); });
 }
 
 void Gen1Link::leave() {
@@ -88,23 +81,6 @@ void Gen1Link::leave() {
 
 void Gen1Link::change(const gen1::Settings& settings) {
   step([&](Nanos now) { session_.change(settings, now); });
-}
-
-bool Gen1Link::attach_feed() {
-  const Ipv4 sensor = session_.route().sensor;
-  const std::shared_ptr<SensorFeed> feed = plan_.get_feed(sensor);
-  if (!feed) {
-    return false;
-  }
-  receiver_.post([inlet = inlet_, feed, sensor, model = model_] {
-    feed->finish();  // Sampling had stopped, so what is missing since then was never sent.
-    feed->set_model(model);
-    inlet->senders.set_only(sensor, feed);
-  });
-  if (!std::exchange(has_connected_, true)) {
-    receiver_.add(inlet_);
-  }
-  return true;
 }
 
 LinkReport Gen1Link::report() const {
@@ -135,9 +111,6 @@ LinkReport Gen1Link::report() const {
 void Gen1Link::log_change(State before) {
   const State state = session_.state();
   const auto work_state = state == State::waking ? session_.work_state() : std::nullopt;
-  const auto say = [&](Severity severity, const std::string& message) {
-    log(severity, {plan_.name, plan_.unit.serial}, message);
-  };
   // On entering this state the session still holds the work state from before.
   if (state == before && std::exchange(logged_work_state_, work_state) != work_state &&
       work_state) {
@@ -147,22 +120,22 @@ void Gen1Link::log_change(State before) {
   if (state == before) {
     return;
   }
-  const std::string address = to_string(session_.route().sensor);
+  const std::string place = to_string(address());
   if (before == State::handshaking && session_.is_connected()) {
     unanswered_logged_ = false;
     sampling_logged_ = false;
     say(Severity::info, fmt::format("connected to {} {} at {}", model_ ? model_->name : "unit",
-                                    plan_.unit.serial, address));
+                                    plan_.unit.serial, place));
   } else if (before == State::handshaking && state == State::searching) {
     if (!std::exchange(unanswered_logged_, true)) {
       say(Severity::warning,
-          address +
+          place +
               " does not accept the handshake; a firewall may drop UDP from it, or "
               "another host may have it");
     }
   } else if (state == State::searching) {
     say(Severity::warning,
-        "lost " + address + "; check its cable and power; waiting for it to return");
+        "lost " + place + "; check its cable and power; waiting for it to return");
   } else if (state == State::handshaking && before != State::searching) {
     say(Severity::warning, "the unit has restarted or dropped us; connecting again");
   } else if (state == State::sampling && !std::exchange(sampling_logged_, true)) {

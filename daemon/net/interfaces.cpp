@@ -12,8 +12,8 @@ namespace {
 
 std::uint32_t as_number(Ipv4 address) { return ntohl(std::bit_cast<std::uint32_t>(address)); }
 
-Ipv4 address_of(const sockaddr* address) {
-  return lidard::address_of(*reinterpret_cast<const sockaddr_in*>(address));
+Ipv4 ipv4_in(const sockaddr* address) {
+  return address_of(*reinterpret_cast<const sockaddr_in*>(address));
 }
 
 }  // namespace
@@ -31,8 +31,8 @@ std::vector<InterfaceAddress> interface_addresses() {
   std::vector<InterfaceAddress> addresses;
   for (const ifaddrs* entry = list; entry != nullptr; entry = entry->ifa_next) {
     if (entry->ifa_addr && entry->ifa_netmask && entry->ifa_addr->sa_family == AF_INET) {
-      addresses.push_back({entry->ifa_name, address_of(entry->ifa_addr),
-                           std::popcount(as_number(address_of(entry->ifa_netmask)))});
+      addresses.push_back({entry->ifa_name, ipv4_in(entry->ifa_addr),
+                           std::popcount(as_number(ipv4_in(entry->ifa_netmask)))});
     }
   }
   return addresses;

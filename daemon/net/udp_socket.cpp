@@ -2,8 +2,6 @@
 
 #include <sys/socket.h>
 
-#include "daemon/livox/gen1_control.hpp"
-
 namespace lidard {
 namespace {
 
@@ -63,6 +61,18 @@ bool UdpSocket::send(ByteSpan bytes, const Endpoint& to) const {
                   sizeof(address)) >= 0;
 }
 
+bool UdpSocket::send_from(Ipv4 from, ByteSpan bytes, const Endpoint& to) const {
+  sockaddr_in address = to_socket_address(to);
+  iovec vector{const_cast<std::uint8_t*>(bytes.data()), bytes.size()};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(in_pktinfo))> control{};
+  const msghdr message{&address, sizeof(address), &vector, 1, control.data(), control.size()};
+  const cmsghdr item{CMSG_LEN(sizeof(in_pktinfo)), IPPROTO_IP, IP_PKTINFO};
+  const in_pktinfo source{.ipi_spec_dst = std::bit_cast<in_addr>(from)};
+  std::memcpy(control.data(), &item, sizeof(item));
+  std::memcpy(&control.at(CMSG_LEN(0)), &source, sizeof(source));
+  return ::sendmsg(fd(), &message, 0) >= 0;
+}
+
 std::optional<UdpSocket::Received> UdpSocket::receive() const {
   std::array<std::uint8_t, 2048> buffer;
   sockaddr_in address{};
@@ -75,7 +85,7 @@ std::optional<UdpSocket::Received> UdpSocket::receive() const {
   return Received{to_endpoint(address), Bytes(buffer.begin(), buffer.begin() + length)};
 }
 
-std::vector<UdpSocket> announcement_sockets(Ipv4 host) {
+std::vector<UdpSocket> broadcast_sockets(Ipv4 host, std::uint16_t port) {
   // Only a socket on the wildcard address, or on the broadcast address itself, gets broadcasts.
   // A daemon that is kept to loopback takes the second way, and so hears no real network.
   const std::vector<Ipv4> addresses =
@@ -88,7 +98,7 @@ std::vector<UdpSocket> announcement_sockets(Ipv4 host) {
     if (host.is_loopback()) {
       socket.set_device("lo");
     }
-    socket.bind({address, gen1::announcement_port});
+    socket.bind({address, port});
   }
   return sockets;
 }

@@ -26,11 +26,14 @@ class UdpSocket {
   /// False if it was not sent, as when the link is down.
   bool send(ByteSpan bytes, const Endpoint& to) const;
 
+  /// From a socket on the wildcard address. A broadcast goes out on the interface of `from`.
+  bool send_from(Ipv4 from, ByteSpan bytes, const Endpoint& to) const;
+
   struct Received {
     Endpoint from;
     Bytes bytes;
   };
-  /// For control traffic. Data goes through DatagramReader.
+  /// For control traffic. Data goes through DataSocket.
   std::optional<Received> receive() const;
 
  private:
@@ -39,8 +42,8 @@ class UdpSocket {
 
 Ipv4 address_of(const sockaddr_in& socket_address);
 
-/// The sockets at which announcements for a host address arrive; 0.0.0.0 stands for all. Other
-/// programs may share them.
-std::vector<UdpSocket> announcement_sockets(Ipv4 host);
+/// The sockets at which broadcasts to a port arrive for a host address; 0.0.0.0 stands for all.
+/// Other programs may share them.
+std::vector<UdpSocket> broadcast_sockets(Ipv4 host, std::uint16_t port);
 
 }  // namespace lidard

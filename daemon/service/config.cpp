@@ -194,17 +194,6 @@ Config load_config(const std::string& path) {
   return parse_config(text, path);
 }
 
-void require_gen1(const Config& config) {
-  for (const SensorConfig& sensor : config.sensors) {
-    if (sensor.model && sensor.model->generation != Generation::first) {
-      throw std::invalid_argument(
-          fmt::format("sensor {} is a {}, which lidard cannot start: point the unit at this host "
-                      "with the vendor's tools, and set listen and listen_imu",
-                      quote(sensor.name), sensor.model->name));
-    }
-  }
-}
-
 void require_no_session(const Config& config) {
   for (const SensorConfig& sensor : config.sensors) {
     if (!sensor.serial.empty() && !sensor.address) {

@@ -70,7 +70,4 @@ std::string point_stream_name(const std::string& text);
 /// config needs either.
 void require_no_session(const Config& config);
 
-/// Throws std::invalid_argument if the config names a model that lidard cannot start.
-void require_gen1(const Config& config);
-
 }  // namespace lidard

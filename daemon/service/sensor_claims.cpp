@@ -45,7 +45,8 @@ void SensorClaims::take(const Config& config) {
 }
 
 SensorClaims::Held SensorClaims::take_unit(const std::string& serial, Ipv4 address) {
-  return {hold_serial(serial), hold_address(address)};
+  // The config completes 14 characters in the same way.
+  return {hold_serial(serial.size() == 14 ? serial + '1' : serial), hold_address(address)};
 }
 
 }  // namespace lidard

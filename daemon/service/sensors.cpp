@@ -181,6 +181,11 @@ void Sensors::set_views(const std::vector<StreamConfig>& streams) {
   }
 }
 
+std::vector<SensorConfig> Sensors::listed() const {
+  const std::lock_guard lock(mutex_);
+  return roster_.listed();
+}
+
 std::optional<SensorConfig> Sensors::identify(const std::string& serial, Ipv4 address) const {
   const std::lock_guard lock(mutex_);
   return roster_.identify(serial, address);

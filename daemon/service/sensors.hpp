@@ -25,6 +25,8 @@ class Sensors {
   /// Logs the totals.
   ~Sensors();
 
+  /// As the config has them.
+  std::vector<SensorConfig> listed() const;
   std::optional<SensorConfig> identify(const std::string& serial, Ipv4 address) const;
 
   /// The sensor's, or new ones to pass to `admit` if it has no rings yet.

@@ -24,7 +24,6 @@ Service::Source::Source(const Premises& premises, const Config& config) : claims
       imu_socket.emplace(*config.listen_imu);
     }
   } else {
-    require_gen1(config);
     claims.take(config);
   }
 }
@@ -79,7 +78,6 @@ bool Service::can_apply(const Config& config) const {
 
 void Service::apply(const Config& config) {
   if (fleet_) {
-    require_gen1(config);
     source_.claims.take(config);
   } else if (!source_.describes_units) {
     require_no_session(config);

@@ -3,7 +3,7 @@
 #include "daemon/capture/replay.hpp"
 #include "daemon/health/health_board.hpp"
 #include "daemon/service/device_keeper.hpp"
-#include "daemon/service/gen1_fleet.hpp"
+#include "daemon/service/fleet.hpp"
 #include "daemon/service/sensor_claims.hpp"
 #include "daemon/service/watchdog.hpp"
 #include "shm_protocol/instance_lock.hpp"
@@ -67,7 +67,7 @@ class Service {
   HealthBoard board_;
   Sensors sensors_;
   Receiver receiver_;
-  std::optional<Gen1Fleet> fleet_;
+  std::optional<Fleet> fleet_;
   std::optional<Replay> replay_;
 
   Watchdog watchdog_;

@@ -109,7 +109,9 @@ void add_fault_options(CLI::App& app, UnitPlan& plan) {
   add_time(app, "--jitter-ms", faults.jitter, 1e-3, 0, 1000, "Delay data by up to this, in order");
   add_events(app, "--outage", faults.outages, "Pull the cable; may be repeated");
   add_events(app, "--power-cut", plan.power_cuts, "Switch the unit off; may be repeated");
-  app.add_option("--status", plan.status, "Status bits, such as 0x40000040 for a dirty window");
+  app.add_option("--status", plan.status,
+                 "Status bits, such as 0x40000040 for a dirty window; in Gen2 a fault code, such "
+                 "as 0x01040002");
 
   app.option_defaults()->group("Clock");
   add_choice(app, "--time", plan.clock.type, "The time source",
@@ -140,10 +142,6 @@ void complete(UnitPlan& plan, bool announce_given, bool to_file) {
     throw std::invalid_argument(
         fmt::format("a {} has no {}", plan.model->name,
                     plan.in_centimetres ? "points in centimetres" : "PPS-only time"));
-  }
-  if (plan.model->generation == Generation::second && !plan.send_to) {
-    throw std::invalid_argument(fmt::format(
-        "a {} is simulated without a session: add --send-to or --pcap", plan.model->name));
   }
 }
 

@@ -1,6 +1,7 @@
 // What a simulated unit is, and what goes wrong with it. Times count from the simulation's start.
 #pragma once
 
+#include <cmath>
 #include <vector>
 
 #include "daemon/livox/address.hpp"
@@ -44,7 +45,7 @@ struct UnitPlan {
   bool spherical = false;
   bool in_centimetres = false;
   gen1::WorkState work_state = gen1::WorkState::normal;
-  std::uint32_t status = 0;                    ///< Warning bits; the sync bits follow the clock.
+  std::uint32_t status = 0;  ///< Warning bits, to which the clock adds; in Gen2 a fault code.
   std::vector<gen1::Command> silent_commands;  ///< Ignored, with no answer.
   std::vector<Event> power_cuts;
   Optics optics;
@@ -52,11 +53,20 @@ struct UnitPlan {
   LinkFaults faults;
   Nanos head_start{};  ///< Keeps its unsynced clock and its IMU out of step with other units'.
   std::uint64_t seed = 1;
+
+  gen1::Extrinsics stored_pose() const {
+    const Pose& pose = optics.pose;
+    const auto [roll, pitch, yaw] = to_floats({pose.roll_deg, pose.pitch_deg, pose.yaw_deg});
+    const auto mm = [](double metres) {
+      return static_cast<std::int32_t>(std::lround(metres * 1000));
+    };
+    return {roll, pitch, yaw, mm(pose.x_m), mm(pose.y_m), mm(pose.z_m)};
+  }
 };
 
 /// A datagram that a unit sends.
 struct Emission {
-  enum class Kind { control, points, imu };
+  enum class Kind { control, points, imu, discovery, push };
 
   Kind kind;
   Endpoint to;

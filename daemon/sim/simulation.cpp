@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 
 #include <algorithm>
+#include <deque>
 
 #include "daemon/capture/capture_writer.hpp"
 #include "daemon/net/udp_socket.hpp"
@@ -12,19 +13,62 @@
 namespace lidard::sim {
 namespace {
 
-/// As real units use them, by Emission::Kind.
-constexpr std::array<std::uint16_t, 3> source_ports{gen1::command_port, 60001, 60003};
-
-std::vector<UdpSocket> open_sockets(const std::vector<UnitPlan>& plans) {
-  std::vector<UdpSocket> sockets;
-  for (const UnitPlan& plan : plans) {
-    sockets.emplace_back(Endpoint{plan.address, gen1::command_port})
-        .set_option(SOL_SOCKET, SO_BROADCAST, 1);
-    sockets.emplace_back(Endpoint{plan.address});
-    sockets.emplace_back(Endpoint{plan.address});
-  }
-  return sockets;
+/// As real units use them.
+std::uint16_t source_port(const UnitPlan& plan, Emission::Kind kind) {
+  const gen2::UnitPorts ports = gen2::ports_of(plan.model);
+  using Ports = std::array<std::uint16_t, 5>;
+  return (plan.model->generation == Generation::first
+              ? Ports{gen1::command_port, 60001, 60003}
+              : Ports{ports.commands, ports.points, ports.imu, gen2::discovery_port, ports.push})
+      .at(static_cast<std::size_t>(kind));
 }
+
+/// One unit's.
+class Sockets {
+ public:
+  explicit Sockets(const UnitPlan& plan) : plan_(plan) {
+    listening_.push_back(&open(Emission::Kind::control));
+    if (plan.model->generation == Generation::second) {
+      listening_.push_back(&open(Emission::Kind::discovery));
+      if (!plan.address.is_loopback()) {
+        broadcast_.emplace().set_option(SOL_SOCKET, SO_REUSEADDR, 1);
+        broadcast_->bind({{{255, 255, 255, 255}}, gen2::discovery_port});
+        listening_.push_back(&*broadcast_);
+      }
+    }
+  }
+  Sockets(const Sockets&) = delete;
+  Sockets& operator=(const Sockets&) = delete;
+
+  const std::vector<const UdpSocket*>& listening() const { return listening_; }
+
+  void send(const Emission& emission) {
+    if (emission.to.port != 0) {
+      open(emission.kind).send(emission.bytes, emission.to);
+    }
+  }
+
+ private:
+  const UdpSocket& open(Emission::Kind kind) {
+    const std::uint16_t port = source_port(plan_, kind);
+    const auto [place, is_new] = by_port_.try_emplace(port);
+    if (is_new) {
+      place->second.set_option(SOL_SOCKET, SO_BROADCAST, 1);
+      // A host on the same machine may have the discovery port on the wildcard address.
+      place->second.set_option(SOL_SOCKET, SO_REUSEADDR, port == gen2::discovery_port ? 1 : 0);
+      // No host looks at a Gen1 unit's data ports, and another program may have them.
+      const bool is_free =
+          plan_.model->generation == Generation::first && kind != Emission::Kind::control;
+      place->second.bind({plan_.address, is_free ? std::uint16_t{0} : port});
+    }
+    return place->second;
+  }
+
+  const UnitPlan& plan_;
+  std::map<std::uint16_t, UdpSocket> by_port_;
+  std::optional<UdpSocket> broadcast_;
+  std::vector<const UdpSocket*> listening_;
+};
 
 Nanos next_due(const std::vector<WiredUnit>& units) {
   return std::ranges::min_element(units, {}, &WiredUnit::next_due)->next_due();
@@ -56,7 +100,10 @@ std::vector<UnitPlan> multiply(const UnitPlan& first, int count) {
 
 std::vector<WiredUnit> run_live(const std::vector<UnitPlan>& plans, Nanos duration,
                                 const std::function<bool()>& keep_going) {
-  const std::vector<UdpSocket> sockets = open_sockets(plans);
+  std::deque<Sockets> sockets;
+  for (const UnitPlan& plan : plans) {
+    sockets.emplace_back(plan);
+  }
   ::prctl(PR_SET_TIMERSLACK, 1000);  // In ns. The default of 50 µs would send datagrams in pairs.
   const Nanos start = steady_now();
   const Nanos utc_at_start = utc_now();
@@ -64,18 +111,21 @@ std::vector<WiredUnit> run_live(const std::vector<UnitPlan>& plans, Nanos durati
   std::vector<pollfd> polled;
   for (UnitPlan plan : plans) {
     plan.clock.utc_at_start = utc_at_start;
-    polled.push_back({sockets[3 * units.size()].fd(), POLLIN, 0});
+    for (const UdpSocket* socket : sockets[units.size()].listening()) {
+      polled.push_back({socket->fd(), POLLIN, 0});
+    }
     units.emplace_back(plan);
   }
   // On a machine too slow for the data rate, time slips rather than commands going unanswered.
   for (Nanos now{}; now < duration && keep_going();) {
     now = std::min({steady_now() - start, now + 20ms, duration});
+    auto ready = polled.begin();
     for (std::size_t i = 0; i < units.size(); ++i) {
-      units[i].run_until(now, [&](Nanos, const Emission& emission) {
-        sockets[3 * i + static_cast<std::size_t>(emission.kind)].send(emission.bytes, emission.to);
-      });
-      if (const auto request = polled[i].revents != 0 ? sockets[3 * i].receive() : std::nullopt) {
-        units[i].receive(request->from, request->bytes, now);
+      units[i].run_until(now, [&](Nanos, const Emission& emission) { sockets[i].send(emission); });
+      for (const UdpSocket* socket : sockets[i].listening()) {
+        if (const auto request = (ready++)->revents != 0 ? socket->receive() : std::nullopt) {
+          units[i].receive(request->from, request->bytes, now);
+        }
       }
     }
     const Nanos wake = std::min({next_due(units), now + 20ms, duration});
@@ -93,8 +143,7 @@ std::vector<WiredUnit> write_capture(const std::vector<UnitPlan>& plans, Nanos d
   for (Nanos now = next_due(units); now <= duration && keep_going(); now = next_due(units)) {
     for (std::size_t i = 0; i < units.size(); ++i) {
       units[i].run_until(now, [&](Nanos when, const Emission& emission) {
-        const Endpoint from{plans[i].address,
-                            source_ports.at(static_cast<std::size_t>(emission.kind))};
+        const Endpoint from{plans[i].address, source_port(plans[i], emission.kind)};
         file.write(plans[i].clock.utc_at_start + when, {from, emission.to, emission.bytes});
       });
     }

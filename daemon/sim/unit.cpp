@@ -36,14 +36,6 @@ std::uint32_t sync_bits(gen1::StampType type) {
   }
 }
 
-gen1::Extrinsics to_extrinsics(const Pose& pose) {
-  const auto [roll, pitch, yaw] = to_floats({pose.roll_deg, pose.pitch_deg, pose.yaw_deg});
-  const auto mm = [](double metres) {
-    return static_cast<std::int32_t>(std::lround(metres * 1000));
-  };
-  return {roll, pitch, yaw, mm(pose.x_m), mm(pose.y_m), mm(pose.z_m)};
-}
-
 }  // namespace
 
 Unit::Unit(UnitPlan plan)
@@ -52,6 +44,9 @@ Unit::Unit(UnitPlan plan)
       random_(plan_.seed),
       work_state_(plan_.work_state) {
   std::ranges::sort(plan_.power_cuts, {}, &Event::at);
+  if (plan_.model->generation == Generation::second && !plan_.send_to) {
+    gen2_.emplace(plan_);
+  }
   power_on(0ns);
 }
 
@@ -67,6 +62,21 @@ void Unit::power_on(Nanos now) {
     next_announcement_ = never;
     set_sampling(true, now);
   }
+  if (gen2_) {
+    next_announcement_ = never;
+    gen2_->power_on(now);
+  }
+}
+
+void Unit::follow(const Gen2Registers& registers, Nanos now) {
+  using gen2::Key;
+  host_ = {registers.destination(Key::point_destination),
+           {},
+           registers.destination(Key::imu_destination)};
+  imu_ = registers.value(Key::imu) != 0;
+  spherical_ = registers.value(Key::data_type) == gen2::spherical_type;
+  plan_.in_centimetres = registers.value(Key::data_type) == gen2::centimetre_type;
+  set_sampling(registers.is_sampling() && host_->data.port != 0, now);
 }
 
 void Unit::drop_host(Nanos now) {
@@ -215,7 +225,7 @@ std::optional<Bytes> Unit::answer(const gen1::ControlFrame& request, const Endpo
     case Command::write_parameters:
       return Bytes{accepted, 0, 0, 0};
     case Command::read_extrinsics:
-      return pack(accepted, to_extrinsics(plan_.optics.pose));
+      return pack(accepted, plan_.stored_pose());
     case Command::rain_and_fog:
     case Command::set_fan:
     case Command::set_ip:
@@ -234,6 +244,13 @@ std::optional<Bytes> Unit::answer(const gen1::ControlFrame& request, const Endpo
 std::vector<Emission> Unit::receive(const Endpoint& from, ByteSpan bytes, Nanos now) {
   std::vector<Emission> acks;
   if (now < powered_at_ || plan_.send_to) {
+    return acks;
+  }
+  if (gen2_) {
+    if (std::optional<Emission> ack = gen2_->receive(from, bytes, now)) {
+      acks.push_back(std::move(*ack));
+    }
+    follow(*gen2_, now);
     return acks;
   }
   for (gen1::ControlFrame& frame : gen1::parse_control(bytes)) {
@@ -258,7 +275,7 @@ Nanos Unit::next_due() const {
   const Nanos next_cut =
       cuts_done_ < plan_.power_cuts.size() ? plan_.power_cuts[cuts_done_].at : never;
   return std::min({next_points_, next_imu_, next_announcement_, next_warning_, awake_at_,
-                   host_timeout_, next_cut});
+                   host_timeout_, next_cut, gen2_ ? gen2_->next_due() : never});
 }
 
 Emission Unit::make_points(const Host& host) {
@@ -280,6 +297,11 @@ Emission Unit::make_message(const Endpoint& to, gen1::ControlFrame frame) {
 
 std::optional<Emission> Unit::step() {
   const Nanos now = next_due();
+  if (gen2_ && now == gen2_->next_due()) {
+    std::optional<Emission> push = gen2_->step();
+    follow(*gen2_, now);
+    return push;
+  }
   if (host_ && now == next_points_) {
     return make_points(*host_);
   }

@@ -2,11 +2,11 @@
 
 #include <map>
 
-#include "daemon/sim/plan.hpp"
+#include "daemon/sim/gen2_registers.hpp"
 
 namespace lidard::sim {
 
-/// A Gen1 unit's side of the protocol, without sockets or a clock.
+/// A unit's side of the protocol, without sockets or a clock.
 class Unit {
  public:
   explicit Unit(UnitPlan plan);
@@ -31,6 +31,7 @@ class Unit {
   };
 
   void power_on(Nanos now);
+  void follow(const Gen2Registers& registers, Nanos now);
   void drop_host(Nanos now);
   void set_sampling(bool on, Nanos now);
   std::optional<Bytes> answer(const gen1::ControlFrame& request, const Endpoint& from, Nanos now);
@@ -47,6 +48,7 @@ class Unit {
   Scanner scanner_;
   std::mt19937_64 random_;
   std::optional<Host> host_;
+  std::optional<Gen2Registers> gen2_;
   std::map<gen1::Command, Bytes> requests_;
   gen1::WorkState work_state_;
   gen1::ReturnMode return_mode_{};

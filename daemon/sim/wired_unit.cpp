@@ -27,7 +27,8 @@ void WiredUnit::receive(const Endpoint& from, ByteSpan bytes, Nanos now) {
 }
 
 void WiredUnit::transmit(Emission emission, Nanos now) {
-  const bool is_data = emission.kind != Emission::Kind::control;
+  const bool is_data =
+      emission.kind == Emission::Kind::points || emission.kind == Emission::Kind::imu;
   const bool lost = is_cut(now) || (is_data && happens(faults_.loss));
   if (emission.kind == Emission::Kind::points) {
     ++totals_.point_datagrams;

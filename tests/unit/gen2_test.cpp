@@ -2,6 +2,7 @@
 #include <sstream>
 
 #include "daemon/livox/data.hpp"
+#include "daemon/livox/gen2_control.hpp"
 #include "tests/support/stage_test.hpp"
 
 namespace lidard::test {
@@ -48,6 +49,44 @@ TEST(Gen2Data, TheWorkedDatagramsAreReadAndWritten) {
   EXPECT_EQ(difference(joined(TestFeed().play_all({{0s, worked_points}})),
                        {{1, -2, 0.3, 100, 1'000'000'000, 0, 0}}),
             "");
+}
+
+TEST(Gen2Control, OurFramesEqualTheWorkedOnes) {
+  using gen2::Command;
+  using gen2::Key;
+  const auto to_host = [](std::uint16_t port) {
+    return pack(Ipv4{{192, 168, 1, 5}}, static_cast<std::uint16_t>(port + 1), port);
+  };
+  const std::vector<std::pair<gen2::ControlFrame, std::string>> frames{
+      {{1, Command::discovery},
+       "AA 00 18 00 01 00 00 00 00 00 00 00 00 00 00 00 00 00 A9 1F 00 00 00 00"},
+      {{1, Command::discovery, true, true,
+        gen2::encode_identity({"47MDL000000012", 9, {{{192, 168, 1, 112}}, 56100}})},
+       "AA 00 30 00 01 00 00 00 00 00 01 01 00 00 00 00 00 00 8A B7 6F 62 F8 3F 00 09 34 37 4D 44 "
+       "4C 30 30 30 30 30 30 30 31 32 00 00 C0 A8 01 70 24 DB"},
+      {{2, Command::read_keys, false, false, gen2::encode_read({Key::firmware_type})},
+       "AA 00 1E 00 02 00 00 00 01 01 00 00 00 00 00 00 00 00 D7 D6 77 E3 E4 DD 01 00 00 00 10 80"},
+      {{3, Command::write_keys, false, false,
+        gen2::encode_keys({{Key::push_destination, to_host(56200)},
+                           {Key::point_destination, to_host(56300)},
+                           {Key::imu_destination, to_host(56400)}})},
+       "AA 00 40 00 03 00 00 00 00 01 00 00 00 00 00 00 00 00 EF BC CA B5 02 B5 03 00 00 00 05 00 "
+       "08 00 C0 A8 01 05 89 DB 88 DB 06 00 08 00 C0 A8 01 05 ED DB EC DB 07 00 08 00 C0 A8 01 05 "
+       "51 DC 50 DC"},
+      {{6, Command::push, false, true,
+        gen2::encode_keys({{Key::state, {1}}, {Key::temperature, pack(4250)}})},
+       "AA 00 29 00 06 00 00 00 02 01 00 01 00 00 00 00 00 00 5D 2F 89 19 9D DC 02 00 00 00 06 80 "
+       "01 00 01 07 80 04 00 9A 10 00 00"}};
+  for (const auto& [frame, hex] : frames) {
+    Bytes bytes = bytes_of_hex(hex);
+    EXPECT_EQ(gen2::encode(frame), bytes);
+    EXPECT_EQ(gen2::parse_control(bytes), frame);
+    for (std::uint8_t& byte : bytes) {
+      byte ^= 1;
+      EXPECT_EQ(gen2::parse_control(bytes), std::nullopt);
+      byte ^= 1;
+    }
+  }
 }
 
 TEST(Gen2Data, EachDamageHasItsReasonAndAZeroCrcMeansNone) {

@@ -3,18 +3,20 @@
 #include <list>
 #include <set>
 
-#include "daemon/net/gen1_link.hpp"
+#include "daemon/net/gen2_finder.hpp"
+#include "daemon/net/link.hpp"
+#include "daemon/net/timer.hpp"
 #include "daemon/service/sensor_claims.hpp"
 #include "daemon/service/sensors.hpp"
 
 namespace lidard {
 
-/// Hears Gen1 announcements and keeps a link to each unit that is ours. It belongs to the thread
-/// that runs `io`.
-class Gen1Fleet {
+/// Hears Gen1 announcements, asks for the listed Gen2 units, and keeps a link to each unit that is
+/// ours. It belongs to the thread that runs `io`.
+class Fleet {
  public:
-  Gen1Fleet(boost::asio::io_context& io, Receiver& receiver, Sensors& sensors, SensorClaims& claims,
-            Ipv4 host);
+  Fleet(boost::asio::io_context& io, Receiver& receiver, Sensors& sensors, SensorClaims& claims,
+        Ipv4 host);
 
   /// After the sensors have been: sends new settings, and leaves the units that are not ours now.
   void reconfigure();
@@ -29,7 +31,7 @@ class Gen1Fleet {
 
  private:
   struct Member {
-    std::unique_ptr<Gen1Link> link;
+    std::unique_ptr<Link> link;
     SensorClaims::Held claims;  ///< While it is not searching.
   };
 
@@ -38,10 +40,11 @@ class Gen1Fleet {
     Nanos heard;
   };
 
-  void heard(Ipv4 sender, const gen1::ControlFrame& frame);
-  void announced(Ipv4 address, const gen1::Announcement& unit);
-  Member* join(const SensorConfig& sensor, const gen1::Announcement& unit);
-  std::unique_ptr<Gen1Link> make_link(const SensorConfig& sensor, const gen1::Announcement& unit);
+  void heard(const Sighting& unit);
+  void take(const Sighting& unit);
+  Member* join(const SensorConfig& sensor, const Sighting& unit);
+  std::unique_ptr<Link> make_link(const SensorConfig& sensor, const Sighting& unit);
+  void seek_gen2();
   void sweep();
 
   boost::asio::io_context& io_;
@@ -54,7 +57,11 @@ class Gen1Fleet {
   std::map<std::string, Ignored> ignored_;      ///< By serial.
   std::set<std::string> unknown_models_;        ///< Serials that have been logged.
   std::map<std::string, Nanos> refused_until_;  ///< Units that got no rings, by name.
+  std::optional<Gen2Finder> finder_;
+  std::optional<std::string> finder_failure_;
+  Timer seeker_;
   Timer sweeper_;
+  bool is_leaving_ = false;
   std::function<void()> left_;
 };
 

@@ -1,0 +1,107 @@
+// Gen2 control frames, and the keys that they carry.
+#pragma once
+
+#include <map>
+
+#include "daemon/livox/address.hpp"
+#include "daemon/livox/models.hpp"
+
+namespace lidard::gen2 {
+
+inline constexpr std::uint16_t discovery_port = 56000;
+
+enum class Command : std::uint16_t {
+  discovery = 0x0000,
+  write_keys = 0x0100,
+  read_keys = 0x0101,
+  push = 0x0102
+};
+
+enum class Key : std::uint16_t {
+  data_type = 0x0000,
+  pattern = 0x0001,
+  hold_points = 0x0003,
+  push_destination = 0x0005,
+  point_destination = 0x0006,
+  imu_destination = 0x0007,
+  pose = 0x0012,
+  sensitivity = 0x0018,
+  target_state = 0x001A,
+  imu = 0x001C,
+  firmware = 0x8002,
+  state = 0x8006,
+  temperature = 0x8007,
+  firmware_type = 0x8010,
+  faults = 0x8011
+};
+
+enum class WorkState : std::uint8_t {
+  sampling = 1,
+  idle = 2,
+  error = 4,
+  self_check = 5,
+  motor_starting = 6
+};
+
+enum Result : std::uint8_t {
+  accepted = 0x00,
+  unsupported_key = 0x20,
+  needs_reboot = 0x21,
+  wrong_length = 0x23
+};
+
+using Keys = std::map<Key, Bytes>;
+
+struct ControlFrame {
+  std::uint32_t sequence = 0;
+  Command command{};
+  bool is_ack = false;
+  bool is_from_unit = false;
+  Bytes payload;
+
+  bool operator==(const ControlFrame&) const = default;
+};
+
+Bytes encode(const ControlFrame& frame);
+std::optional<ControlFrame> parse_control(ByteSpan datagram);
+
+/// The payload of a write or a push.
+Bytes encode_keys(const Keys& keys);
+void append_keys(Bytes& bytes, const Keys& keys);
+Bytes encode_read(const std::vector<Key>& keys);
+
+/// The entries from `offset` on, as far as they are whole.
+Keys parse_keys(ByteSpan payload, std::size_t offset);
+
+/// Nothing if the key is absent or too short.
+template <class Value>
+std::optional<Value> value_of(const Keys& keys, Key key) {
+  const auto found = keys.find(key);
+  return found != keys.end() && found->second.size() >= sizeof(Value)
+             ? std::optional(load<Value>(found->second, 0))
+             : std::nullopt;
+}
+
+/// A unit's answer to a discovery.
+struct Identity {
+  std::string serial;
+  std::uint8_t device_type = 0;
+  Endpoint commands;
+};
+
+std::optional<Identity> parse_identity(const ControlFrame& frame);
+Bytes encode_identity(const Identity& identity);
+
+/// A unit's own, which are fixed.
+struct UnitPorts {
+  std::uint16_t commands, push, points, imu;
+};
+
+inline bool is_hap(const Model* model) { return model != nullptr && model->name == "HAP"; }
+
+inline UnitPorts ports_of(const Model* model) {
+  return is_hap(model) ? UnitPorts{56000, 56000, 57000, 58000}
+                       : UnitPorts{56100, 56200, 56300, 56400};
+}
+
+}  // namespace lidard::gen2

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "daemon/livox/gen2_session.hpp"
+#include "daemon/net/control_socket.hpp"
+#include "daemon/net/link.hpp"
+#include "daemon/net/timer.hpp"
+
+namespace lidard {
+
+class Gen2Link final : public Link {
+ public:
+  Gen2Link(boost::asio::io_context& io, Receiver& receiver, Plan plan);
+
+  void sighted(const Endpoint& commands, Ipv4 host) override;
+  void change(const gen1::Settings& settings) override;
+  void leave() override;
+
+  LinkReport report() const override;
+  Ipv4 address() const override { return session_.route().unit.address; }
+  bool is_searching() const override { return session_.state() == gen2::Session::State::searching; }
+  bool is_closed() const override { return session_.state() == gen2::Session::State::closed; }
+
+ private:
+  void step(const std::function<void(Nanos)>& event);
+  void log_change(gen2::Session::State before);
+
+  ControlSocket control_;
+  gen2::Session::Ports ports_;
+  gen2::Session session_;
+  Timer timer_;
+  bool is_attached_ = false;  ///< To the unit at its present address.
+};
+
+}  // namespace lidard
