@@ -12,8 +12,8 @@ namespace {
 
 using Eigen::Vector3f;
 
-/// Frames are held until they have this many points, so that a scrap of one does not set the view.
-constexpr std::size_t points_for_a_view = 10'000;
+/// Frames are held until they have this many points, so that every sensor has a say in the view.
+constexpr std::size_t points_for_a_view = 200'000;
 
 struct Shape {
   std::vector<lidard_point> points;

@@ -24,8 +24,9 @@ class FileClock {
     if (datagram.time_source == LIDARD_TIME_PPS) {
       time += std::chrono::round<std::chrono::seconds>(now - time);
     }
-    // Nothing in the file tells a pause from a step, so only a long one is taken for a step.
-    if (time - now < -max_disorder || time - now > max_pause) {
+    // Nothing in the file tells a pause from a step, and one sensor's leap must not move the
+    // others.
+    if (std::chrono::abs(time - now) > max_disorder) {
       offset = now - datagram.stamp;
       time = now;
     }
@@ -35,7 +36,6 @@ class FileClock {
 
  private:
   static constexpr Nanos max_disorder = 400ms;
-  static constexpr Nanos max_pause = 10s;
   static constexpr Nanos delivery = 1ms;  ///< No datagram takes longer to fill.
 
   std::map<Ipv4, Nanos> offsets_;

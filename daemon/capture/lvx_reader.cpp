@@ -112,8 +112,10 @@ class LvxReader final : public CaptureReader {
     const std::string name = unit.serial.empty() ? to_string(sender) : unit.serial;
     if (is_oldest() || bytes_[layout_.pose_at - 1] != 0) {
       if (!std::isfinite(roll + pitch + yaw + x + y + z)) {
-        throw std::runtime_error(
-            fmt::format("the stored pose of {} in {} is not a number", name, path_));
+        unit_flaws_.push_back(
+            fmt::format("the stored pose of {} is not a number, and is not applied", name));
+        units_[sender] = unit;
+        return;
       }
       const bool is_in_centimetres = is_lvx2() && std::hypot(x, y, z) > max_lvx2_metres;
       const double metres = is_in_centimetres ? 0.01 : 1;
@@ -134,25 +136,35 @@ class LvxReader final : public CaptureReader {
       is_cut_off_ = position_ != at;
       return false;
     }
-    frame_end_ = load<std::uint64_t>(bytes_, 8);
-    if (load<std::uint64_t>(bytes_, 0) == at && frame_end_ >= position_) {
-      whole_bytes_ = position_;
-    } else if (std::ranges::count(bytes_, 0) == std::ssize(bytes_)) {
-      is_cut_off_ = true;  // After a power cut, a file can end in zeros.
-    } else {
-      throw std::runtime_error(
-          fmt::format("cannot read {}: its frame header at offset {} is corrupt", path_, at));
+    if (!takes_frame_header(at)) {
+      skip_frame(at);
     }
     return !is_cut_off_;
   }
 
-  /// Packages have no mark, so after one that cannot be read only the next frame can be found.
+  /// Whether the bytes just read, from `at`, are a frame's header.
+  bool takes_frame_header(std::uint64_t at) {
+    const bool is_header =
+        load<std::uint64_t>(bytes_, 0) == at && load<std::uint64_t>(bytes_, 8) >= position_;
+    frame_end_ = is_header ? load<std::uint64_t>(bytes_, 8) : position_;
+    whole_bytes_ = is_header ? position_ : whole_bytes_;
+    return is_header;
+  }
+
+  /// Packages have no mark, but a frame's header starts with its own offset. This goes on after the
+  /// next one, whatever the last one said, or at the end of the file.
   std::nullopt_t skip_frame(std::uint64_t from) {
-    while (!is_cut_off_ && position_ < frame_end_) {
-      read(std::min<std::uint64_t>(frame_end_ - position_, 1U << 16U));
+    bytes_.insert(bytes_.begin(), layout_.frame_bytes, 0xFF);
+    bytes_.erase(bytes_.begin(), bytes_.end() - static_cast<std::ptrdiff_t>(layout_.frame_bytes));
+    bool is_found = false;
+    for (int next = 0; !is_found && (next = std::fgetc(stream_)) != EOF;) {
+      std::shift_left(bytes_.begin(), bytes_.end(), 1);
+      bytes_.back() = static_cast<std::uint8_t>(next);
+      is_found = takes_frame_header(++position_ - bytes_.size());
     }
+    frame_end_ = is_found ? frame_end_ : position_;
     first_skipped_ = skipped_bytes_ == 0 ? from : first_skipped_;
-    skipped_bytes_ += position_ - from;
+    skipped_bytes_ += std::max(position_ - (is_found ? bytes_.size() : 0), from) - from;
     return std::nullopt;
   }
 

@@ -40,11 +40,13 @@ enum class WorkState : std::uint8_t {
   idle = 2,
   error = 4,
   self_check = 5,
-  motor_starting = 6
+  motor_starting = 6,
+  upgrading = 8
 };
 
 enum Result : std::uint8_t {
   accepted = 0x00,
+  not_now = 0x02,
   unsupported_key = 0x20,
   needs_reboot = 0x21,
   wrong_length = 0x23

@@ -18,6 +18,10 @@ constexpr Nanos unit_lost_after = 3s;
 constexpr Nanos flowing_within = 300ms;
 constexpr Nanos write_again_after = 2s;
 constexpr Nanos time_to_leave = 400ms;
+constexpr int max_rewrites = 10;
+
+/// States that the unit leaves by itself, or that no setting ends.
+bool is_busy(WorkState state) { return state >= WorkState::error && state <= WorkState::upgrading; }
 
 }  // namespace
 
@@ -79,7 +83,11 @@ void Session::enter(State state, Nanos now) {
   if (state == State::searching || state == State::probing) {
     values_.clear();
     last_heard_ = now;
+    rewrites_ = 0;
+    is_ours_ = is_ours_ && state == State::probing;
   } else if (state == State::configuring) {
+    is_ours_ = true;
+    must_rewrite_ = false;
     write_settings();
   } else if (state == State::leaving) {
     write({{Key::target_state, pack(WorkState::idle)}}, "standby");
@@ -104,7 +112,7 @@ void Session::change(const gen1::Settings& settings, Nanos now) {
 
 void Session::leave(Nanos now) {
   if (state_ < State::leaving) {
-    enter(is_connected() && settings_.standby_at_stop ? State::leaving : State::closed, now);
+    enter(is_ours_ && settings_.standby_at_stop ? State::leaving : State::closed, now);
   }
 }
 
@@ -116,6 +124,7 @@ void Session::received(const ControlFrame& frame, Nanos now) {
   }
   last_heard_ = now;
   if (frame.command == Command::write_keys) {
+    must_rewrite_ = must_rewrite_ || frame.payload[0] == not_now;
     if (frame.payload[0] != accepted) {
       warn_once(
           fmt::format(fmt::runtime(frame.payload[0] == needs_reboot
@@ -188,13 +197,16 @@ void Session::judge_state(Nanos now) {
         "the unit's data was sent elsewhere, and is being taken back; another driver may be using "
         "it");
     enter(State::configuring, now);
+  } else if (must_rewrite_ && rewrites_ < max_rewrites && now - entered_ > write_again_after) {
+    ++rewrites_;
+    enter(State::configuring, now);
   } else if (reported == wanted_state()) {
     if (state_ != settled) {
       enter(settled, now);
     }
   } else if (state_ == settled ||
-             (reported == WorkState::idle && now - entered_ > write_again_after)) {
-    enter(State::probing, now);  // It has restarted, and forgotten what is not kept in its flash.
+             (reported && !is_busy(*reported) && now - entered_ > write_again_after)) {
+    enter(State::probing, now);  // It may have restarted, and forgotten its settings.
   }
 }
 
@@ -218,6 +230,7 @@ Session::Output Session::poll(Nanos now) {
   if (now >= due_ && state_ == State::configuring && tries_ >= tries_for_a_write) {
     warn_once(
         fmt::format("the unit did not answer when told to set {}", requests_.front().purpose));
+    must_rewrite_ = true;
     finish_request(now);
   }
   if (now >= due_) {

@@ -89,6 +89,9 @@ class Session {
   std::deque<Request> requests_;  ///< The first is under way.
   std::uint16_t sequence_ = 1;
   int tries_ = 0;
+  bool is_ours_ = false;       ///< We have written to it, and not lost it since.
+  bool must_rewrite_ = false;  ///< A setting failed in a way that may pass.
+  int rewrites_ = 0;
   Nanos due_ = never;
   Nanos entered_{};
   Nanos last_heard_{};

@@ -176,11 +176,25 @@ TEST_F(LvxFiles, DamageIsNamedWithItsOffset) {
   };
   EXPECT_THAT(with(3, 'X').err, HasSubstr("not a pcap, pcapng, LVX or LVX2 file"));
   EXPECT_THAT(with(16, 3).err, HasSubstr("is LVX 3.1"));
-  EXPECT_THAT(with(88, 1).err, HasSubstr("frame header at offset 88 is corrupt"));
+  EXPECT_THAT(with(88, 1).err,
+              testing::AllOf(HasSubstr("the first at offset 88"), HasSubstr("datagrams=76 ")));
+  EXPECT_THAT(with(101, 1).err, HasSubstr("datagrams=200 "));
+  EXPECT_THAT(convert(file + std::string(100, 'x')).err,
+              testing::AllOf(HasSubstr("skipped 100 bytes"), HasSubstr("datagrams=200 ")));
   const Outcome skipped = with(112 + 100 * 1363 + 10, 99);
   EXPECT_EQ(skipped.status, 0);
   EXPECT_THAT(skipped.err,
               testing::AllOf(HasSubstr("the first at offset 136412"), HasSubstr("lost=24")));
+}
+
+TEST_F(LvxFiles, OneBadStampCostsOneDatagram) {
+  Traffic damaged = exact_traffic(2, 500);
+  damaged[200].set_stamp(damaged[200].stamp() + 4s);
+  const std::string log =
+      convert(lvx_file(Lvx::v1_1, {{"A00000000000011", 7, {}, damaged},
+                                   {"B00000000000011", 7, {}, exact_traffic(2, 500)}}))
+          .err;
+  EXPECT_THAT(log, testing::AllOf(HasSubstr("lost=1 stray=1"), testing::Not(HasSubstr("steps"))));
 }
 
 TEST_F(LvxFiles, AReplayHasTheUnitsNameModelAndPoseAcrossPpsWraps) {

@@ -2,7 +2,8 @@
 #include <sstream>
 
 #include "daemon/livox/data.hpp"
-#include "daemon/livox/gen2_control.hpp"
+#include "daemon/livox/gen2_session.hpp"
+#include "daemon/sim/gen2_registers.hpp"
 #include "tests/support/stage_test.hpp"
 
 namespace lidard::test {
@@ -87,6 +88,62 @@ TEST(Gen2Control, OurFramesEqualTheWorkedOnes) {
       byte ^= 1;
     }
   }
+}
+
+/// A session with a simulated unit that turns down each write before `busy_until` as "not now".
+struct Gen2Talk {
+  Gen2Talk(const gen1::Settings& settings, Nanos busy)
+      : session(plan.model, settings, {1, 2, 3}), busy_until(busy) {
+    unit.power_on(now);
+    session.discovered({}, now);
+  }
+
+  void run_until(Nanos end) {
+    for (; now < end; now += 10ms) {
+      if (now >= unit.next_due()) {
+        unit.step();
+      }
+      if (const auto request = session.poll(now).frame) {
+        const bool is_busy = request->command == gen2::Command::write_keys && now < busy_until;
+        session.received(
+            is_busy ? gen2::ControlFrame{request->sequence,
+                                         request->command,
+                                         true,
+                                         true,
+                                         {gen2::not_now, 0, 0}}
+                    : *gen2::parse_control(unit.receive({}, gen2::encode(*request), now)->bytes),
+            now);
+      }
+    }
+  }
+
+  sim::UnitPlan plan{.model = &model_named("Mid-360")};
+  sim::Gen2Registers unit{plan};
+  gen2::Session session;
+  Nanos busy_until;
+  Nanos now{};
+};
+
+TEST(Gen2Session, SettingsThatTheUnitCannotTakeYetAreWrittenAgain) {
+  for (const bool standby : {false, true}) {
+    Gen2Talk talk({.imu = false, .standby = standby}, 3s);
+    talk.run_until(10s);
+    EXPECT_EQ(talk.unit.value(gen2::Key::imu), 0);
+    EXPECT_EQ(talk.unit.is_sampling(), !standby);
+    EXPECT_EQ(talk.session.state(),
+              standby ? gen2::Session::State::standby : gen2::Session::State::sampling);
+  }
+}
+
+TEST(Gen2Session, AStopJustAfterAChangeOfSettingsStillPutsTheUnitInStandby) {
+  Gen2Talk talk({}, 0s);
+  talk.run_until(1s);
+  ASSERT_TRUE(talk.unit.is_sampling());
+  talk.session.change({.standby_at_stop = true}, talk.now);
+  talk.session.leave(talk.now);
+  talk.run_until(1100ms);
+  EXPECT_FALSE(talk.unit.is_sampling());
+  EXPECT_EQ(talk.session.state(), gen2::Session::State::closed);
 }
 
 TEST(Gen2Data, EachDamageHasItsReasonAndAZeroCrcMeansNone) {
