@@ -158,7 +158,7 @@ class LvxReader final : public CaptureReader {
     bytes_.erase(bytes_.begin(), bytes_.end() - static_cast<std::ptrdiff_t>(layout_.frame_bytes));
     bool is_found = false;
     for (int next = 0; !is_found && (next = std::fgetc(stream_)) != EOF;) {
-      std::shift_left(bytes_.begin(), bytes_.end(), 1);
+      std::ranges::copy(ByteSpan(bytes_).subspan(1), bytes_.begin());
       bytes_.back() = static_cast<std::uint8_t>(next);
       is_found = takes_frame_header(++position_ - bytes_.size());
     }
