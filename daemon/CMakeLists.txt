@@ -6,8 +6,12 @@ add_library(lidard_livox STATIC
   livox/gen1_settings.cpp
   livox/gen2_control.cpp
   livox/gen2_data.cpp
+  livox/gen2_faults.cpp
   livox/gen2_session.cpp
-  livox/models.cpp)
+  livox/hub_roll.cpp
+  livox/label.cpp
+  livox/models.cpp
+  livox/settings.cpp)
 target_link_libraries(lidard_livox PUBLIC lidard_shm Boost::headers fmt::fmt PRIVATE ZLIB::ZLIB)
 
 add_library(lidard_core STATIC
@@ -21,9 +25,12 @@ add_library(lidard_core STATIC
   assembly/timeline.cpp
   capture/capture_reader.cpp
   capture/capture_writer.cpp
+  capture/description.cpp
   capture/lvx_reader.cpp
   capture/packet.cpp
   capture/pcap_reader.cpp
+  capture/recorder.cpp
+  capture/recording.cpp
   capture/replay.cpp
   health/fault_summary.cpp
   health/health.cpp
@@ -36,10 +43,11 @@ add_library(lidard_core STATIC
   net/control_socket.cpp
   net/data_socket.cpp
   net/gen1_link.cpp
-  net/gen2_finder.cpp
   net/gen2_link.cpp
+  net/hub_link.cpp
   net/interfaces.cpp
   net/link.cpp
+  net/lookout.cpp
   net/poller.cpp
   net/receiver.cpp
   net/udp_socket.cpp
@@ -62,10 +70,11 @@ target_link_libraries(lidard_core
   PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json PkgConfig::pcap PkgConfig::systemd)
 
 add_library(lidard_service STATIC
-  commands/announcements.cpp
   commands/convert.cpp
   commands/discover.cpp
   commands/doctor.cpp
+  commands/import_config.cpp
+  commands/vendor_json.cpp
   service/config.cpp
   service/daemon.cpp
   service/device_keeper.cpp
@@ -82,13 +91,14 @@ add_library(lidard_service STATIC
   service/watchdog.cpp)
 target_link_libraries(lidard_service
   PUBLIC lidard_cli lidard_core lidard_export
-  PRIVATE PkgConfig::systemd PkgConfig::toml)
+  PRIVATE nlohmann_json::nlohmann_json PkgConfig::systemd PkgConfig::toml)
 
 add_executable(lidard service/main.cpp)
 target_link_libraries(lidard PRIVATE lidard_service)
 
 add_library(lidard_sim STATIC
   sim/gen2_registers.cpp
+  sim/hub.cpp
   sim/scanner.cpp
   sim/scene.cpp
   sim/simulation.cpp

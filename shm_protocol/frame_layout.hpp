@@ -38,7 +38,7 @@ inline constexpr std::array<SectionKind, 3> imu_sections{
 inline constexpr std::array<SectionKind, 1> health_sections{{{"json", LIDARD_UINT8, 1}}};
 
 constexpr std::string_view time_source_name(std::uint32_t source) {
-  constexpr std::array<std::string_view, 5> names{"unsynced", "ptp", "gps", "pps", "host"};
+  constexpr std::array<std::string_view, 6> names{"unsynced", "ptp", "gps", "pps", "host", "ntp"};
   return source < names.size() ? names.at(source) : "unknown";
 }
 

@@ -76,4 +76,14 @@ std::vector<std::string> stream_names(std::string_view instance) {
   return names;
 }
 
+std::string point_stream_name(const std::string& text) {
+  check_stream_name(text);
+  if (text.ends_with(".imu") || text.size() + 4 > max_name_length) {
+    throw std::invalid_argument("must leave room for the IMU stream's name: at most " +
+                                std::to_string(max_name_length - 4) +
+                                " characters, and not ending in \".imu\"");
+  }
+  return text;
+}
+
 }  // namespace lidard

@@ -18,6 +18,9 @@ inline constexpr std::size_t max_name_length = 63;
 void check_instance_name(std::string_view name);
 void check_stream_name(std::string_view name);
 
+/// Gives back a name that a sensor or a point stream may have. Throws std::invalid_argument.
+std::string point_stream_name(const std::string& text);
+
 /// In quotes, with every byte that is not printable ASCII as \xNN, for messages.
 std::string quote(std::string_view text);
 

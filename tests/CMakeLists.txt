@@ -23,7 +23,9 @@ add_executable(unit-tests
   unit/deskew_test.cpp
   unit/devices_test.cpp
   unit/export_test.cpp
+  unit/gen2_faults_test.cpp
   unit/gen2_test.cpp
+  unit/import_test.cpp
   unit/kernels_test.cpp
   unit/merge_test.cpp
   unit/mesh_test.cpp
@@ -40,12 +42,15 @@ add_executable(system-tests
   system/data_test.cpp
   system/gen2_links_test.cpp
   system/health_test.cpp
+  system/hub_test.cpp
   system/isolation_test.cpp
   system/links_test.cpp
   system/lvx_test.cpp
   system/readers_test.cpp
+  system/recording_test.cpp
   system/reload_test.cpp
-  system/streams_test.cpp)
+  system/streams_test.cpp
+  system/subnets_test.cpp)
 
 foreach(suite unit-tests system-tests)
   target_link_libraries(${suite} PRIVATE test_support GTest::gmock_main PkgConfig::pcap PNG::PNG)

@@ -12,26 +12,51 @@ constexpr Nanos refusal_time = 2s;  // The config may change, or memory come fre
 
 }  // namespace
 
-Senders::Senders(std::shared_ptr<Counters> counters, Admit admit)
-    : counters_(std::move(counters)), admit_(std::move(admit)) {}
+Senders::Senders(std::shared_ptr<Counters> counters, Admit admit, Tap tap)
+    : counters_(std::move(counters)), admit_(std::move(admit)), tap_(std::move(tap)) {}
 
-void Senders::set_only(Ipv4 address, std::shared_ptr<SensorFeed> feed) {
-  feeds_ = {{address, std::move(feed)}};
+void Senders::set_feeds(Feeds feeds) {
+  for (const auto& [sender, old] : feeds_) {
+    if (old && (!feeds.contains(sender) || feeds[sender] != old)) {
+      old->finish();
+    }
+  }
+  feeds_ = std::move(feeds);
 }
 
-void Senders::push(Ipv4 sender, ByteSpan bytes, Arrival arrival) {
-  if (const auto known = feeds_.find(sender); known != feeds_.end()) {
-    known->second->push(bytes, arrival);
+Senders::Feeds::const_iterator Senders::find(const Sender& sender) const {
+  const auto first = feeds_.lower_bound({sender.address});
+  if (first == feeds_.end() || first->first.address != sender.address) {
+    return feeds_.end();
+  }
+  // What has no Gen1 header is counted against the first sensor at its address.
+  return first->first.head == 0 || sender.head == 0 ? first : feeds_.find(sender);
+}
+
+void Senders::feed(SensorFeed& to, const UdpPacket& packet, Arrival arrival) const {
+  to.push(packet.payload, arrival);
+  if (tap_) {
+    tap_(packet, arrival.utc - arrival.replayed_after);
+  }
+}
+
+void Senders::push(const UdpPacket& packet, Arrival arrival) {
+  const Sender sender = sender_of(packet);
+  if (const auto known = find(sender); known != feeds_.end()) {
+    if (known->second) {
+      feed(*known->second, packet, arrival);
+    }
   } else if (admit_ && std::ranges::none_of(refused_, [&](const auto& each) {
                return each.first == sender && arrival.steady < each.second;
              })) {
-    consider(sender, bytes, arrival);
+    consider(sender, packet, arrival);
   } else {
     counters_->add(Count::stranger);
   }
 }
 
-void Senders::consider(Ipv4 sender, ByteSpan bytes, Arrival arrival) {
+void Senders::consider(const Sender& sender, const UdpPacket& packet, Arrival arrival) {
+  const ByteSpan bytes = packet.payload;
   const auto parsed = parse_datagram(bytes, arrival);
   if (const auto* reject = std::get_if<Reject>(&parsed)) {
     counters_->add(*reject);
@@ -54,7 +79,8 @@ void Senders::consider(Ipv4 sender, ByteSpan bytes, Arrival arrival) {
 
   Candidate& candidate = place->second;
   counters_->add(Count::stranger, candidate.held.full() ? 1 : 0);
-  candidate.held.push_back({.size = bytes.size(), .arrival = arrival});
+  candidate.held.push_back(
+      {.size = bytes.size(), .from = packet.from, .to = packet.to, .arrival = arrival});
   std::ranges::copy(bytes, candidate.held.back().bytes.begin());
   if (const auto& datagram = std::get<Datagram>(parsed); !datagram.is_imu) {
     const Nanos step = datagram.stamp - candidate.last_stamp.value_or(datagram.stamp);
@@ -66,17 +92,26 @@ void Senders::consider(Ipv4 sender, ByteSpan bytes, Arrival arrival) {
   }
 }
 
+bool Senders::shares_address(const Sender& sender) const {
+  const auto is_neighbour = [&](const auto& each) {
+    return each.first.address == sender.address && each.first != sender;
+  };
+  return std::ranges::any_of(feeds_, is_neighbour) ||
+         std::ranges::any_of(candidates_, is_neighbour) ||
+         std::ranges::any_of(refused_, is_neighbour);
+}
+
 void Senders::admit(Candidates::iterator candidate) {
   const auto node = candidates_.extract(candidate);
-  const std::shared_ptr<SensorFeed> feed = admit_(node.key());
-  if (!feed) {
+  const std::shared_ptr<SensorFeed> fresh = admit_({node.key(), shares_address(node.key())});
+  if (!fresh) {
     refused_.push_back({node.key(), node.mapped().held.back().arrival.steady + refusal_time});
     counters_->add(Count::stranger, node.mapped().held.size());
     return;
   }
-  feeds_[node.key()] = feed;
+  feeds_[node.key()] = fresh;
   for (const Candidate::Held& held : node.mapped().held) {
-    feed->push(ByteSpan(held.bytes).first(held.size), held.arrival);
+    feed(*fresh, {held.from, held.to, ByteSpan(held.bytes).first(held.size)}, held.arrival);
   }
 }
 
@@ -91,11 +126,12 @@ void Senders::admit_if_empty() {
 Demand Senders::advance(Nanos now) {
   Demand all;
   for (auto place = feeds_.begin(); place != feeds_.end();) {
-    if (SensorFeed& feed = *place->second; feed.is_retired()) {
-      feed.finish();
+    SensorFeed* const each = place->second.get();
+    if (each && each->is_retired()) {
+      each->finish();
       place = feeds_.erase(place);
     } else {
-      all.include(feed.advance(now));
+      all.include(each ? each->advance(now) : Demand{});
       ++place;
     }
   }
@@ -103,8 +139,10 @@ Demand Senders::advance(Nanos now) {
 }
 
 void Senders::finish() {
-  for (const auto& [address, feed] : feeds_) {
-    feed->finish();
+  for (const auto& [sender, each] : feeds_) {
+    if (each) {
+      each->finish();
+    }
   }
   for (const auto& [address, candidate] : candidates_) {
     counters_->add(Count::stranger, candidate.held.size());

@@ -3,25 +3,28 @@
 #include <map>
 
 #include "daemon/assembly/sensor_feed.hpp"
-#include "daemon/livox/address.hpp"
+#include "daemon/assembly/unit_facts.hpp"
 
 namespace lidard {
 
-inline constexpr std::size_t max_sensors = 64;
-
-/// Sorts the datagrams of one port or file by the address that sent them.
+/// Sorts the datagrams of one port or file by who sent them.
 class Senders {
  public:
-  /// Makes the feed for an address that has proved to be a sensor, or gives null to ignore it.
-  using Admit = std::function<std::shared_ptr<SensorFeed>(Ipv4)>;
+  /// Makes the feed for a sender that has proved to be a sensor, or gives null to ignore it.
+  using Admit = std::function<std::shared_ptr<SensorFeed>(const UnitFacts&)>;
+  /// Sees each datagram that a feed gets, with its arrival in UTC.
+  using Tap = std::function<void(const UdpPacket&, Nanos)>;
+  /// A sender with no slot stands for its whole address. A null feed drops the data uncounted.
+  using Feeds = std::map<Sender, std::shared_ptr<SensorFeed>>;
 
-  /// Without `admit`, all but the address of `set_only` are strangers. `counters` gets what
+  /// Without `admit`, all but those of `set_feeds` are strangers. `counters` gets what
   /// belongs to no sensor.
-  explicit Senders(std::shared_ptr<Counters> counters, Admit admit = nullptr);
+  explicit Senders(std::shared_ptr<Counters> counters, Admit admit = nullptr, Tap tap = nullptr);
 
-  void set_only(Ipv4 address, std::shared_ptr<SensorFeed> feed);
+  /// Finishes the feeds that it replaces.
+  void set_feeds(Feeds feeds);
 
-  void push(Ipv4 sender, ByteSpan bytes, Arrival arrival);
+  void push(const UdpPacket& packet, Arrival arrival);
   Demand advance(Nanos now);
   void finish();
 
@@ -32,11 +35,12 @@ class Senders {
   Counters& counters() const { return *counters_; }
 
  private:
-  /// An address that has sent valid data, but not yet enough. That data is kept.
+  /// One that has sent valid data, but not yet enough. That data is kept.
   struct Candidate {
     struct Held {
       std::array<std::uint8_t, max_datagram_bytes> bytes;
       std::size_t size;
+      Endpoint from, to;
       Arrival arrival;
     };
 
@@ -44,16 +48,20 @@ class Senders {
     std::optional<Nanos> last_stamp;
     int advances = 0;
   };
-  using Candidates = std::map<Ipv4, Candidate>;
+  using Candidates = std::map<Sender, Candidate>;
 
-  void consider(Ipv4 sender, ByteSpan bytes, Arrival arrival);
+  Feeds::const_iterator find(const Sender& sender) const;
+  void feed(SensorFeed& to, const UdpPacket& packet, Arrival arrival) const;
+  void consider(const Sender& sender, const UdpPacket& packet, Arrival arrival);
+  bool shares_address(const Sender& sender) const;
   void admit(Candidates::iterator candidate);
 
   std::shared_ptr<Counters> counters_;
   Admit admit_;
-  std::map<Ipv4, std::shared_ptr<SensorFeed>> feeds_;
+  Tap tap_;
+  Feeds feeds_;
   Candidates candidates_;
-  boost::circular_buffer<std::pair<Ipv4, Nanos>> refused_{max_sensors};  ///< And until when.
+  boost::circular_buffer<std::pair<Sender, Nanos>> refused_{max_sensors};  ///< And until when.
 };
 
 }  // namespace lidard

@@ -76,6 +76,9 @@ void SensorFeed::push(ByteSpan bytes, Arrival arrival) {
     push_imu(datagram);
     return;
   }
+  if (datagram.has_frame_stamp) {
+    spreader_.spread(datagram);
+  }
   vitals_->last_arrival.store(arrival.steady, std::memory_order_relaxed);
   if (datagram.status != vitals_->status.load(std::memory_order_relaxed)) {
     vitals_->status = datagram.status;

@@ -5,6 +5,7 @@
 #include "daemon/assembly/feed_output.hpp"
 #include "daemon/assembly/host_clock.hpp"
 #include "daemon/assembly/pps_counter.hpp"
+#include "daemon/assembly/scan_spreader.hpp"
 #include "daemon/assembly/timeline.hpp"
 #include "daemon/assembly/utc_lock.hpp"
 #include "daemon/assembly/vitals.hpp"
@@ -92,6 +93,7 @@ class SensorFeed {
   std::shared_ptr<ImuOutput> imu_;
   std::shared_ptr<Vitals> vitals_;
   PpsCounter pps_;
+  ScanSpreader spreader_;
   Timeline timeline_;
   HostClock clock_;
   UtcLock lock_;

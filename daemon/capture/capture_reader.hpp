@@ -6,30 +6,32 @@
 #include <string>
 
 #include "daemon/assembly/counters.hpp"
-#include "daemon/livox/address.hpp"
-#include "daemon/pipeline/pose.hpp"
+#include "daemon/assembly/unit_facts.hpp"
 
 namespace lidard {
 
-/// What a file says of one of its sensors.
-struct StoredUnit {
-  std::string serial;
-  const Model* model = nullptr;
-  std::optional<Pose> pose;
-};
+/// What a file says of its sensors.
+struct StoredUnits : std::vector<UnitFacts> {
+  /// Null if it is not there.
+  const UnitFacts* find(const Sender& sender) const {
+    const auto found =
+        std::ranges::find_if(*this, [&](const UnitFacts& unit) { return unit.sends_as(sender); });
+    return found == end() ? nullptr : &*found;
+  }
 
-struct StoredUnits : std::map<Ipv4, StoredUnit> {
-  /// With nothing filled in if it is not there.
-  StoredUnit of(Ipv4 sender) const { return contains(sender) ? at(sender) : StoredUnit{}; }
+  /// Or else what its data has shown.
+  UnitFacts of(const UnitFacts& heard) const {
+    const UnitFacts* stored = find(heard.sender);
+    return stored ? *stored : heard;
+  }
 };
 
 /// Gives a file's datagrams that may be sensor data, as they were on the wire.
 class CaptureReader {
  public:
   struct Record {
-    Nanos time;  ///< UTC, as captured; made up from the stamps if the file has none.
-    Ipv4 sender;
-    ByteSpan payload;  ///< Valid until the next call.
+    Nanos time;        ///< UTC, as captured; made up from the stamps if the file has none.
+    UdpPacket packet;  ///< Valid until the next call.
   };
 
   struct File {

@@ -6,12 +6,18 @@
 
 namespace lidard {
 
-CaptureWriter::CaptureWriter(std::string path)
+CaptureWriter::CaptureWriter(const std::string& path)
+    : CaptureWriter(path, std::fopen(path.c_str(), "wbe")) {}
+
+CaptureWriter::CaptureWriter(std::string path, std::FILE* file)
     : path_(std::move(path)), file_(nullptr, ::pcap_dump_close) {
+  if (file == nullptr) {
+    throw_errno("cannot write " + path_);
+  }
   const std::unique_ptr<pcap_t, void (*)(pcap_t*)> format(
       ::pcap_open_dead_with_tstamp_precision(DLT_RAW, 65535, PCAP_TSTAMP_PRECISION_NANO),
       ::pcap_close);
-  file_.reset(::pcap_dump_open(format.get(), path_.c_str()));
+  file_.reset(::pcap_dump_fopen(format.get(), file));
   if (!file_) {
     throw std::runtime_error(std::string("cannot write ") + ::pcap_geterr(format.get()));
   }

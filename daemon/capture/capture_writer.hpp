@@ -13,7 +13,12 @@ namespace lidard {
 /// Writes datagrams to a pcap file, as raw IP with nanosecond times.
 class CaptureWriter {
  public:
-  explicit CaptureWriter(std::string path);
+  explicit CaptureWriter(const std::string& path);
+  /// Takes over `file`, which is empty.
+  CaptureWriter(std::string path, std::FILE* file);
+
+  /// Where the first packet's payload lies, and what each packet adds to its own.
+  static constexpr std::size_t first_payload_at = 68, packet_overhead = 44;
 
   void write(Nanos utc, const UdpPacket& packet);
 

@@ -65,8 +65,8 @@ class LvxReader final : public CaptureReader {
         ++packets_;
         const Parsed parsed = parse_datagram(payload_, {});
         const auto* datagram = std::get_if<Datagram>(&parsed);
-        return Record{datagram ? clock_.arrival_of(*sender, *datagram) : clock_.now(), *sender,
-                      payload_};
+        return Record{datagram ? clock_.arrival_of(*sender, *datagram) : clock_.now(),
+                      {{*sender, 60001}, {{}, 56001}, payload_}};
       }
     }
     return std::nullopt;
@@ -100,26 +100,26 @@ class LvxReader final : public CaptureReader {
 
   void add_unit() {
     const Ipv4 sender = is_lvx2() ? load<Ipv4>(bytes_, 32) : sender_numbered(bytes_[32]);
-    const std::string code(bytes_.begin(), std::find(bytes_.begin(), bytes_.begin() + 16, 0));
-    StoredUnit unit{
-        gen1::normalise_serial(code).value_or(""),
-        find_model(bytes_[layout_.type_at], is_lvx2() ? Generation::second : Generation::first)};
-    if (std::ranges::any_of(
-            units_, [&](const auto& other) { return other.second.serial == unit.serial; })) {
+    UnitFacts unit{.sender = {sender},
+                   .serial = serial_at(bytes_, 0).value_or(""),
+                   .model = find_model(bytes_[layout_.type_at],
+                                       is_lvx2() ? Generation::second : Generation::first),
+                   .stored_pose = Pose{}};
+    if (std::ranges::count(units_, unit.serial, &UnitFacts::serial) > 0) {
       unit.serial.clear();
     }
     const auto [roll, pitch, yaw, x, y, z] = load<std::array<float, 6>>(bytes_, layout_.pose_at);
-    const std::string name = unit.serial.empty() ? to_string(sender) : unit.serial;
+    const std::string name = unit.name();
     if (is_oldest() || bytes_[layout_.pose_at - 1] != 0) {
       if (!std::isfinite(roll + pitch + yaw + x + y + z)) {
         unit_flaws_.push_back(
             fmt::format("the stored pose of {} is not a number, and is not applied", name));
-        units_[sender] = unit;
+        units_.push_back(unit);
         return;
       }
       const bool is_in_centimetres = is_lvx2() && std::hypot(x, y, z) > max_lvx2_metres;
       const double metres = is_in_centimetres ? 0.01 : 1;
-      unit.pose = {x * metres, y * metres, z * metres, roll, pitch, yaw};
+      unit.stored_pose = {x * metres, y * metres, z * metres, roll, pitch, yaw};
       if (is_in_centimetres) {
         unit_flaws_.push_back(
             fmt::format("the stored position of {}, ({:g}, {:g}, {:g}), is taken as centimetres; a "
@@ -127,7 +127,7 @@ class LvxReader final : public CaptureReader {
                         name, x, y, z));
       }
     }
-    units_[sender] = unit;
+    units_.push_back(unit);
   }
 
   bool read_frame_header() {
@@ -194,7 +194,7 @@ class LvxReader final : public CaptureReader {
       return std::nullopt;
     }
     if (is_oldest()) {
-      restore_millimetres(units_.of(sender).pose.value_or(Pose{}));
+      restore_millimetres(units_.of({{sender}}).stored_pose.value_or(Pose{}));
     }
     append_bytes(payload_, bytes_);
     return sender;
@@ -230,7 +230,7 @@ class LvxReader final : public CaptureReader {
                                   .stamp = load<std::uint64_t>(bytes_, 7)};
     const auto size = load<std::uint32_t>(bytes_, 18);
     if (header.data_type >= gen2::sample_formats.size() || size == 0 || size > max_sample_bytes ||
-        !fits(size) || !units_.contains(sender)) {
+        !fits(size) || !units_.find({sender})) {
       return skip_frame(at);
     }
     if (!read(size)) {

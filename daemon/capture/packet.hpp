@@ -10,13 +10,6 @@ namespace lidard {
 
 enum class LinkLayer { ethernet, cooked_v1, cooked_v2, raw_ip };
 
-struct UdpPacket {
-  Endpoint from;
-  Endpoint to;
-  ByteSpan payload;
-  bool is_cut = false;  ///< The capture kept only the start of the payload.
-};
-
 /// Nothing for other traffic: anything but whole, unfragmented UDP over IPv4. VLAN tags are
 /// skipped.
 std::optional<UdpPacket> find_udp(LinkLayer link, ByteSpan packet);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "daemon/capture/capture_reader.hpp"
+#include "daemon/capture/description.hpp"
 #include "daemon/capture/packet.hpp"
 #include "daemon/livox/data.hpp"
 #include "daemon/livox/gen1_control.hpp"
@@ -54,27 +55,33 @@ class PcapReader final : public CaptureReader {
     }
     std::ignore = file_.stream.release();  // libpcap closes it.
     link_ = link_layer(::pcap_datalink(pcap_.get()), path_);
+    read_packet();
+    const auto first = result_ == 1 ? find_udp(link_, {bytes_, header_->caplen}) : std::nullopt;
+    try {
+      if (first && is_description(first->payload)) {
+        is_read_ahead_ = false;
+        units_ = parse_description(first->payload);
+      }
+    } catch (const std::invalid_argument& reason) {
+      flaws_.push_back(
+          fmt::format("the list of sensors in {} is unreadable, so they are named by address and "
+                      "have no poses: {}",
+                      path_, reason.what()));
+    }
   }
 
   std::optional<Record> next() override {
-    pcap_pkthdr* header = nullptr;
-    const u_char* bytes = nullptr;
-    int result = 0;
-    while ((result = ::pcap_next_ex(pcap_.get(), &header, &bytes)) == 1) {
-      ++packets_;
-      if (const long at = std::ftell(stream_); at >= 0) {
-        whole_bytes_ = at;
-      }
-      const std::optional<UdpPacket> udp = find_udp(link_, {bytes, header->caplen});
+    while (std::exchange(is_read_ahead_, false) ? result_ == 1 : read_packet()) {
+      const std::optional<UdpPacket> udp = find_udp(link_, {bytes_, header_->caplen});
       if (!udp || udp->payload.empty() || udp->payload[0] == gen1::start_of_frame) {
         continue;
       }
       if (!udp->is_cut) {
-        return Record{time_of(*header), udp->from.address, udp->payload};
+        return Record{time_of(*header_), *udp};
       }
       cut_packets_ += may_be_data(udp->payload) ? 1 : 0;
     }
-    if (result == PCAP_ERROR) {
+    if (result_ == PCAP_ERROR) {
       if (std::feof(stream_) == 0) {
         throw std::runtime_error(fmt::format("cannot read {} after packet {}: {}", path_, packets_,
                                              ::pcap_geterr(pcap_.get())));
@@ -85,17 +92,35 @@ class PcapReader final : public CaptureReader {
   }
 
  private:
-  std::vector<std::string> flaws() const override {
-    if (cut_packets_ == 0) {
-      return {};
+  bool read_packet() {
+    result_ = ::pcap_next_ex(pcap_.get(), &header_, &bytes_);
+    if (result_ == 1) {
+      ++packets_;
+      if (const long at = std::ftell(stream_); at >= 0) {
+        whole_bytes_ = at;
+      }
     }
-    return {fmt::format(
-        "{} datagrams in {} were captured only in part; capture with a snap length of 1500 or more",
-        cut_packets_, path_)};
+    return result_ == 1;
+  }
+
+  std::vector<std::string> flaws() const override {
+    std::vector<std::string> all = flaws_;
+    if (cut_packets_ > 0) {
+      all.push_back(
+          fmt::format("{} datagrams in {} were captured only in part; capture with a snap length "
+                      "of 1500 or more",
+                      cut_packets_, path_));
+    }
+    return all;
   }
 
   std::unique_ptr<pcap_t, void (*)(pcap_t*)> pcap_{nullptr, ::pcap_close};
   LinkLayer link_ = LinkLayer::ethernet;
+  int result_ = 0;  ///< These three are of the last packet.
+  pcap_pkthdr* header_ = nullptr;
+  const u_char* bytes_ = nullptr;
+  bool is_read_ahead_ = true;
+  std::vector<std::string> flaws_;
   std::uint64_t cut_packets_ = 0;
 };
 

@@ -81,7 +81,7 @@ bool Replay::play() {
       return false;
     }
     const Nanos utc = real_time_of(played_ - behind) + (utc_now() - steady_now());
-    senders_.push(record->sender, record->payload, {played_ - behind, utc, utc - record->time});
+    senders_.push(record->packet, {played_ - behind, utc, utc - record->time});
     advance(played_);
   }
   senders_.admit_if_empty();

@@ -31,17 +31,16 @@ Sources find_sources(const std::string& path) {
   const auto reader = CaptureReader::open(path);
   Sources sources;
   const auto counters = std::make_shared<Vitals>();
-  Senders senders(counters, [&](Ipv4 address) {
+  Senders senders(counters, [&](const UnitFacts& heard) {
     if (sources.size() == max_sensors) {
       throw std::runtime_error(fmt::format("{} has more than {} sensors", path, max_sensors));
     }
-    const StoredUnit unit = reader->units().of(address);
-    sources.push_back(
-        {unit.serial.empty() ? to_string(address) : unit.serial, unit.pose.value_or(Pose{})});
+    const UnitFacts unit = reader->units().of(heard);
+    sources.push_back({unit.name(), unit.stored_pose.value_or(Pose{})});
     return std::make_shared<SensorFeed>(Wiring{}, counters);
   });
   while (const auto record = reader->next()) {
-    senders.push(record->sender, record->payload, {record->time, record->time});
+    senders.push(record->packet, {record->time, record->time});
   }
   senders.admit_if_empty();
   if (sources.empty()) {
@@ -58,13 +57,10 @@ void check_stream_choice(const ConvertPlan& plan, const StoredUnits& units) {
   std::ranges::transform(config.sensors, std::back_inserter(names), &SensorConfig::name);
   bool may_be_address = false;
   if (config.sensors.empty()) {
-    // Sensors that are not listed are named by their serials, or else their addresses.
-    for (const auto& [address, unit] : units) {
-      names.push_back(unit.serial.empty() ? to_string(address) : unit.serial);
-    }
+    std::ranges::transform(units, std::back_inserter(names), &UnitFacts::name);
     if (units.empty()) {
       names.emplace_back("a sensor's address");
-      may_be_address = plan.stream.find_first_not_of("0123456789.") == std::string::npos;
+      may_be_address = plan.stream.find_first_not_of("0123456789.-") == std::string::npos;
     }
   }
   if (!plan.stream.empty() && !may_be_address && std::ranges::count(names, plan.stream) == 0) {
@@ -91,7 +87,8 @@ class Conversion {
         files_(plan.out, plan.colouring),
         compute_(open_device(plan.config.device), Compute::Threading::none),
         roster_(plan.config.sensors),
-        senders_(std::make_shared<Counters>(), [this](Ipv4 address) { return admit(address); }) {
+        senders_(std::make_shared<Counters>(),
+                 [this](const UnitFacts& heard) { return admit(reader_->units().of(heard)); }) {
     if (view) {
       view_ =
           make_stream(view->recipe,
@@ -104,7 +101,7 @@ class Conversion {
     ProgressBar bar;
     const bool is_merged = view_ && view_->plan().sources.size() > 1;
     for (std::uint64_t count = 0; const auto record = reader_->next(); ++count) {
-      senders_.push(record->sender, record->payload, {record->time, record->time});
+      senders_.push(record->packet, {record->time, record->time});
       if (is_merged) {
         senders_.advance(record->time);  // So that a sensor that falls silent holds up no frame.
       }
@@ -144,11 +141,11 @@ class Conversion {
   /// A wrong model in the config then costs no data.
   Sources sources_for_any_model(const StreamConfig& view) const {
     Sources sources = plan_.config.sources_of(view);
-    for (const auto& [address, unit] : reader_->units()) {
-      const std::optional<SensorConfig> sensor = roster_.identify(unit.serial, address);
+    for (const UnitFacts& unit : reader_->units()) {
+      const std::optional<SensorConfig> sensor = roster_.identify(unit);
       const auto source = std::ranges::find(sources, sensor ? sensor->name : "", &Source::name);
       if (sensor && source != sources.end()) {
-        source->pose = sensor->pose_or(unit.pose);
+        source->pose = sensor->pose_or(unit.stored_pose);
       }
     }
     if (std::uint64_t{window_limits(view.recipe, {}).returns} * sources.size() <=
@@ -171,13 +168,12 @@ class Conversion {
     return found == sources.end() ? std::nullopt : std::optional(found - sources.begin());
   }
 
-  std::shared_ptr<SensorFeed> admit(Ipv4 address) {
-    const StoredUnit unit = reader_->units().of(address);
-    const std::optional<SensorConfig> sensor = roster_.identify(unit.serial, address);
+  std::shared_ptr<SensorFeed> admit(const UnitFacts& unit) {
+    const std::optional<SensorConfig> sensor = roster_.identify(unit);
     const std::optional<std::size_t> place = sensor ? place_of(sensor->name) : std::nullopt;
     if (!sensor || !place) {
       if (skipped_.size() < max_sensors) {
-        skipped_.insert(sensor ? sensor->name : to_string(address));
+        skipped_.insert(sensor ? sensor->name : unit.name());
       }
       return nullptr;
     }
@@ -185,12 +181,12 @@ class Conversion {
       throw std::runtime_error(fmt::format("{} has more than {} sensors: choose one with --stream",
                                            plan_.in, max_sensors));
     }
-    roster_.confirm(unit.serial, address);
+    roster_.confirm(unit);
     const auto vitals = std::make_shared<Vitals>();
     taken_[*place] = {sensor->name, vitals};
     const std::shared_ptr<FeedOutput> output =
         view_ ? view_->input(*place)
-              : make_stream({}, {{sensor->name, sensor->pose_or(unit.pose)}},
+              : make_stream({}, {{sensor->name, sensor->pose_or(unit.stored_pose)}},
                             static_cast<std::uint8_t>(*place), vitals)
                     ->input(0);
     const Model* known = sensor->model ? sensor->model : unit.model;

@@ -4,7 +4,8 @@
 
 #include <charconv>
 
-#include "daemon/commands/announcements.hpp"
+#include "daemon/net/interfaces.hpp"
+#include "daemon/net/lookout.hpp"
 #include "daemon/net/poller.hpp"
 #include "daemon/net/udp_socket.hpp"
 #include "daemon/service/config.hpp"
@@ -17,37 +18,57 @@ using gen1::Command;
 
 constexpr std::string_view why_unheard =
     "a unit that a running lidard or another host has taken does not announce itself; otherwise "
-    "check the cable, the power, and that the firewall lets in UDP broadcasts to port 55000";
+    "check the cable, the power, and that the firewall lets in UDP broadcasts to ports 55000 and "
+    "56000";
 
 /// One request at a time to one unit.
 class Conversation {
  public:
-  Conversation(Ipv4 host, Ipv4 unit) : socket_({host}), unit_{unit, gen1::command_port} {
+  Conversation(Ipv4 host, const Endpoint& unit) : socket_({host}), unit_(unit) {
     poller_.watch(socket_.fd(), true);
   }
 
   std::uint16_t port() const { return socket_.local().port; }
 
-  /// False if the unit refuses, or never answers.
+  /// Both are false if the unit refuses, or never answers.
   bool ask(Command command, const Bytes& payload) {
-    const gen1::ControlFrame request{gen1::FrameType::request, ++sequence_, command, payload};
-    for (int attempt = 0; attempt < 4; ++attempt) {
-      socket_.send(gen1::encode(request), unit_);
-      for (const Nanos end = steady_now() + 500ms; steady_now() < end;) {
-        poller_.wait(end);
-        const UdpSocket::Received reply = socket_.receive().value_or(UdpSocket::Received{});
-        for (const gen1::ControlFrame& ack : gen1::parse_control(reply.bytes)) {
-          if (reply.from.address == unit_.address && ack.type == gen1::FrameType::ack &&
-              ack.sequence == sequence_ && !ack.payload.empty()) {
-            return ack.payload[0] == 0;
-          }
-        }
-      }
-    }
-    return false;
+    return exchange(gen1::encode({gen1::FrameType::request, ++sequence_, command, payload}),
+                    [&](ByteSpan reply) {
+                      const std::vector<gen1::ControlFrame> frames = gen1::parse_control(reply);
+                      const auto ack = std::ranges::find_if(frames, [&](const auto& each) {
+                        return each.type == gen1::FrameType::ack && each.sequence == sequence_;
+                      });
+                      return ack == frames.end() ? Bytes() : ack->payload;
+                    }) == 0;
+  }
+
+  bool ask(gen2::Command command, const Bytes& payload) {
+    const int result =
+        exchange(gen2::encode({.sequence = ++sequence_, .command = command, .payload = payload}),
+                 [&](ByteSpan reply) {
+                   const std::optional<gen2::ControlFrame> ack = gen2::parse_control(reply);
+                   return ack && ack->is_ack && ack->sequence == sequence_ ? ack->payload : Bytes();
+                 });
+    return result == gen2::accepted || result == gen2::needs_reboot;
   }
 
  private:
+  /// The first byte of the answer, or -1. `answer_in` gives no bytes for anything else.
+  int exchange(const Bytes& request, const std::function<Bytes(ByteSpan)>& answer_in) {
+    for (int attempt = 0; attempt < 4; ++attempt) {
+      socket_.send(request, unit_);
+      for (const Nanos end = steady_now() + 500ms; steady_now() < end;) {
+        poller_.wait(end);
+        const UdpSocket::Received reply = socket_.receive().value_or(UdpSocket::Received{});
+        if (const Bytes answer = answer_in(reply.bytes);
+            reply.from.address == unit_.address && !answer.empty()) {
+          return answer[0];
+        }
+      }
+    }
+    return -1;
+  }
+
   UdpSocket socket_;
   Endpoint unit_;
   Poller poller_;
@@ -77,39 +98,9 @@ Bytes address_payload(const AddressChange& change) {
   return pack(std::uint8_t{1}, address, mask, gateway);
 }
 
-}  // namespace
-
-void discover(Ipv4 only_host) {
-  const auto units = hear_units(only_host, hearing_time);
-  if (units.empty()) {
-    throw std::runtime_error(fmt::format("no unit announced itself: {}", why_unheard));
-  }
-  for (const auto& [serial, unit] : units) {
-    const Model* model = find_model(unit.device_type, Generation::first);
-    fmt::print("# {} at {}{}\n[[sensor]]\nname = \"{}\"\nserial = \"{}\"\n\n",
-               model ? std::string(model->name) : fmt::format("Model code {}", unit.device_type),
-               to_string(unit.address),
-               unit.host ? "" : "; out of reach until this machine has an address in its subnet",
-               serial, serial);
-  }
-}
-
-void set_unit_address(Ipv4 only_host, const AddressChange& change) {
-  const std::string serial = full_serial(change.serial);
-  const Bytes payload = address_payload(change);
-  const auto units = hear_units(only_host, hearing_time);
-  const auto found = units.find(serial);
-  if (found == units.end()) {
-    throw std::runtime_error(fmt::format("{} did not announce itself: {}", serial, why_unheard));
-  }
-  const HeardUnit& unit = found->second;
-  if (!unit.host) {
-    throw std::runtime_error(
-        fmt::format("{} is at {}: first give this machine an address in that subnet", serial,
-                    to_string(unit.address)));
-  }
-  Conversation talk(*unit.host, unit.address);
-  if (!talk.ask(Command::handshake, pack(*unit.host, talk.port(), talk.port(), talk.port()))) {
+/// Both give true if the unit restarts by itself.
+bool store_in_gen1(Conversation& talk, Ipv4 host, const std::string& serial, const Bytes& payload) {
+  if (!talk.ask(Command::handshake, pack(host, talk.port(), talk.port(), talk.port()))) {
     throw std::runtime_error(serial + " does not accept the handshake");
   }
   const bool stored = talk.ask(Command::set_ip, payload);
@@ -122,7 +113,75 @@ void set_unit_address(Ipv4 only_host, const AddressChange& change) {
                              " did not take the address; a Mid-40 takes only 192.168.1.11 "
                              "to .80, and a Mid-100's other heads .81 to .150 and .151 to .220");
   }
-  fmt::print(stderr, "{} has stored {}{}\n", serial, change.address,
+  return restarts;
+}
+
+bool store_in_gen2(Conversation& talk, const std::string& serial, const Bytes& payload) {
+  if (payload[0] == 0) {
+    throw std::invalid_argument(serial + " has no DHCP: give it an address");
+  }
+  if (!talk.ask(gen2::Command::write_keys,
+                gen2::encode_keys(
+                    {{gen2::Key::own_address, Bytes(payload.begin() + 1, payload.end())}}))) {
+    throw std::runtime_error(serial + " did not take the address");
+  }
+  return talk.ask(gen2::Command::reboot, pack(std::uint16_t{100}));
+}
+
+std::map<std::string, Sighting> find_units(Ipv4 only_host) {
+  Survey survey = survey_units(only_host);
+  if (!survey.gen2_failure.empty()) {
+    fmt::print(stderr, "cannot look for Gen2 units: {}; another driver may be running\n",
+               survey.gen2_failure);
+  }
+  return std::move(survey.units);
+}
+
+}  // namespace
+
+void discover(Ipv4 only_host) {
+  const auto units = find_units(only_host);
+  if (units.empty()) {
+    throw std::runtime_error(fmt::format("no unit announced itself: {}", why_unheard));
+  }
+  for (const auto& [serial, unit] : units) {
+    const Model* model = unit.model();
+    const Ipv4 address = unit.commands.address;
+    fmt::print("# {} at {}{}\n",
+               model ? std::string(model->name) : fmt::format("Model code {}", unit.device_type),
+               to_string(address),
+               host_address_for(address, only_host, interface_addresses())
+                   ? ""
+                   : "; out of reach until this machine has an address in its subnet");
+    if (unit.is_hub()) {
+      fmt::print("# List each of its LiDARs by its own serial, which a running lidard logs.\n\n");
+    } else {
+      fmt::print("[[sensor]]\nname = \"{0}\"\nserial = \"{0}\"\n\n", serial);
+    }
+  }
+}
+
+void set_unit_address(Ipv4 only_host, const AddressChange& change) {
+  const std::string serial = full_serial(change.serial);
+  const Bytes payload = address_payload(change);
+  const auto units = find_units(only_host);
+  const auto found = std::ranges::find_if(
+      units, [&](const auto& each) { return with_head_digit(each.first) == serial; });
+  if (found == units.end()) {
+    throw std::runtime_error(fmt::format("{} did not announce itself: {}", serial, why_unheard));
+  }
+  const Sighting& unit = found->second;
+  const auto host = host_address_for(unit.commands.address, only_host, interface_addresses());
+  if (!host) {
+    throw std::runtime_error(
+        fmt::format("{} is at {}: first give this machine an address in that subnet", serial,
+                    to_string(unit.commands.address)));
+  }
+  Conversation talk(*host, unit.commands);
+  const bool restarts = unit.generation == Generation::first
+                            ? store_in_gen1(talk, *host, serial, payload)
+                            : store_in_gen2(talk, unit.serial, payload);
+  fmt::print(stderr, "{} has stored {}{}\n", unit.serial, change.address,
              restarts ? " and is restarting" : "; power-cycle it to apply that");
 }
 

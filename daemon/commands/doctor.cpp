@@ -4,9 +4,9 @@
 
 #include <filesystem>
 
-#include "daemon/commands/announcements.hpp"
 #include "daemon/net/data_socket.hpp"
 #include "daemon/net/interfaces.hpp"
+#include "daemon/net/lookout.hpp"
 #include "daemon/service/sensors.hpp"
 #include "kernels/device_choice.hpp"
 #include "shm_protocol/names.hpp"
@@ -25,6 +25,9 @@ class Doctor {
     examine("shared memory", &Doctor::check_shared_memory);
     examine("receive buffer", &Doctor::check_receive_buffer);
     examine("device", &Doctor::check_device);
+    if (!config_.record.path.empty()) {
+      examine("recording", &Doctor::check_recording);
+    }
     examine("network", &Doctor::check_addresses);
     examine("port", &Doctor::check_port);
     return is_sound_;
@@ -73,6 +76,16 @@ class Doctor {
     say("ok", fmt::format("there is room for {} KiB of rings", bytes / 1024));
   }
 
+  void check_recording() {
+    const Recording trial(config_.record);
+    const std::uint64_t free =
+        std::filesystem::space(std::filesystem::absolute(config_.record.path).parent_path())
+            .available;
+    say(free < config_.record.total_bytes ? "note" : "ok",
+        fmt::format("{} MB are free, and record_total_mb is {}", free / 1'000'000,
+                    config_.record.total_bytes / 1'000'000));
+  }
+
   void check_receive_buffer() {
     const auto room = 2 * DataSocket(Endpoint{Ipv4{{127, 0, 0, 1}}}).patience(1) / 1ms;
     const std::string text = fmt::format("a socket holds {} ms of the densest data", room);
@@ -117,8 +130,7 @@ class Doctor {
 
   void check_addresses() {
     const std::vector<InterfaceAddress> own = interface_addresses();
-    if (const auto complaint =
-            explain_missing(config_.listen ? config_.listen->address : config_.address, own)) {
+    if (const auto complaint = explain_missing(config_.own_address(), own)) {
       fault(*complaint);
     }
     for (const SensorConfig& sensor : config_.sensors) {
@@ -135,18 +147,32 @@ class Doctor {
       }
       return;
     }
-    const auto units = hear_units(config_.address, hearing_time);
+    std::vector<Ipv4> listed;
+    for (const SensorConfig& sensor : config_.sensors) {
+      if (sensor.address) {
+        listed.push_back(*sensor.address);
+      }
+    }
+    const auto [units, gen2_failure] = survey_units(config_.address, listed);
     say("ok", "announcements can be received on UDP port 55000");
+    if (!gen2_failure.empty()) {
+      fault(gen2_failure + ", so Gen2 units cannot be found; stop the driver that has that port");
+    }
     topic_ = "network";
     for (const auto& [serial, unit] : units) {
-      check_reach(serial, unit.address, interface_addresses());
+      check_reach(serial, unit.commands.address, interface_addresses());
+      if (unit.generation == Generation::second && config_.sensors.empty()) {
+        say("note",
+            serial + " is taken only if the config lists it; lidard discover prints its entry");
+      }
     }
     if (units.empty() && is_running_) {
       say("note", "no unit is looking for a host; lidarctl status shows those that lidard has");
     } else if (units.empty()) {
       fault(
-          "no unit announces itself: check the cable, the power, that the firewall lets in UDP "
-          "port 55000, and that no other host has it");
+          "no unit announces itself or answers: check the cable, the power, that the firewall lets "
+          "in UDP "
+          "ports 55000 and 56000, and that no other host has it");
     }
   }
 

@@ -21,7 +21,7 @@ std::string describe(const ClockReport& clock) {
   if (clock.source == LIDARD_TIME_UNSYNCED) {
     return "not synced; host times are estimated from arrivals";
   }
-  constexpr std::array<std::string_view, 4> sources{"", "PTP", "GPS", "PPS"};
+  constexpr std::array<std::string_view, 6> sources{"", "PTP", "GPS", "PPS", "", "NTP"};
   const std::string_view source = sources.at(clock.source);
   if (clock.sync != LIDARD_SYNC_LOCKED) {
     return fmt::format("claims {} sync, but disagrees with this host", source);

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string>
 
+#include "daemon/livox/bytes.hpp"
+
 namespace lidard {
 
 struct Ipv4 {
@@ -13,6 +15,7 @@ struct Ipv4 {
   auto operator<=>(const Ipv4&) const = default;
   bool is_any() const { return *this == Ipv4{}; }
   bool is_loopback() const { return octets[0] == 127; }
+  bool is_multicast() const { return octets[0] >= 224 && octets[0] < 240; }
 };
 
 struct Endpoint {
@@ -20,6 +23,21 @@ struct Endpoint {
   std::uint16_t port = 0;
 
   bool operator==(const Endpoint&) const = default;
+};
+
+/// Whose data a datagram is. The LiDARs on a Hub share its address.
+struct Sender {
+  Ipv4 address;
+  std::uint8_t slot = 0, head = 0;  ///< From a Gen1 header; else 0.
+
+  auto operator<=>(const Sender&) const = default;
+};
+
+struct UdpPacket {
+  Endpoint from;
+  Endpoint to;
+  ByteSpan payload;
+  bool is_cut = false;  ///< A capture kept only the start of the payload.
 };
 
 /// Both throw std::invalid_argument.

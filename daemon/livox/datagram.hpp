@@ -51,6 +51,7 @@ struct Datagram {
   lidard_time_source time_source = LIDARD_TIME_UNSYNCED;
   std::uint32_t status = 0;
   bool is_imu = false;
+  bool has_frame_stamp = false;  ///< An Avia 2 gives all datagrams of a scan the same stamp.
   Generation generation = Generation::first;
   kernel::Slot slot{};  ///< Its place and time are set in a batch, its timing by `apply`.
 

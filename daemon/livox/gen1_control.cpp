@@ -5,8 +5,6 @@
 #include <boost/crc.hpp>
 #include <stdexcept>
 
-#include "shm_protocol/names.hpp"
-
 namespace lidard::gen1 {
 namespace {
 
@@ -14,8 +12,6 @@ constexpr std::uint8_t version = 1;
 constexpr std::size_t crc16_at = 7;
 constexpr std::size_t payload_at = 11;
 constexpr std::size_t overhead = payload_at + 4;
-
-using Code = std::array<char, 16>;
 
 std::uint16_t crc16(ByteSpan bytes) {
   return boost::crc<16, 0x1021, 0x9232, 0, true, true>(bytes.data(), bytes.size());
@@ -27,16 +23,6 @@ std::uint32_t crc32(ByteSpan bytes) {
 }
 
 }  // namespace
-
-ReturnMode return_mode_named(const std::string& name) {
-  constexpr std::array<std::string_view, 4> names{"first", "strongest", "dual", "triple"};
-  const auto* found = std::ranges::find(names, name);
-  if (found == names.end()) {
-    throw std::invalid_argument(quote(name) +
-                                " is not a return mode: use first, strongest, dual or triple");
-  }
-  return static_cast<ReturnMode>(found - names.begin());
-}
 
 Bytes encode(const ControlFrame& frame) {
   Bytes bytes =
@@ -68,37 +54,20 @@ std::vector<ControlFrame> parse_control(ByteSpan datagram) {
   return frames;
 }
 
-std::optional<std::string> normalise_serial(std::string_view text) {
-  std::string serial;
-  for (const char c : text) {
-    if (c >= 'a' && c <= 'z') {
-      serial += static_cast<char>(c - 'a' + 'A');
-    } else if ((c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9')) {
-      serial += c;
-    } else {
-      return std::nullopt;
-    }
-  }
-  return serial.empty() || serial.size() >= sizeof(Code) ? std::nullopt : std::optional(serial);
-}
-
 std::optional<Announcement> parse_announcement(const ControlFrame& frame) {
-  if (frame.command != Command::announcement || frame.payload.size() <= sizeof(Code)) {
+  if (frame.command != Command::announcement || frame.payload.size() <= sizeof(SerialField)) {
     return std::nullopt;
   }
-  const auto code = load<Code>(frame.payload, 0);
-  const auto serial = normalise_serial({code.begin(), std::ranges::find(code, '\0')});
+  const auto serial = serial_at(frame.payload, 0);
   if (!serial) {
     return std::nullopt;
   }
-  return Announcement{*serial, frame.payload[sizeof(Code)]};
+  return Announcement{*serial, frame.payload[sizeof(SerialField)]};
 }
 
 ControlFrame to_frame(const Announcement& announcement, std::uint16_t sequence) {
-  Code code{};
-  announcement.serial.copy(code.data(), code.size() - 1);
   return {FrameType::message, sequence, Command::announcement,
-          pack(code, announcement.device_type, std::uint16_t{0})};
+          pack(to_field(announcement.serial), announcement.device_type, std::uint16_t{0})};
 }
 
 }  // namespace lidard::gen1

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "daemon/livox/bytes.hpp"
+#include "daemon/livox/label.hpp"
 
 namespace lidard::gen1 {
 
@@ -33,7 +33,16 @@ enum class Command : std::uint16_t {
   set_fan = 0x0401,
   set_return_mode = 0x0601,
   set_imu_rate = 0x0801,
-  utc_time = 0x0A01
+  utc_time = 0x0A01,
+  hub_list = 0x0002,
+  hub_set_mode = 0x0102,
+  hub_read_extrinsics = 0x0402,
+  hub_states = 0x0502,
+  hub_applies_extrinsics = 0x0602,
+  hub_rain_and_fog = 0x0702,
+  hub_set_fan = 0x0902,
+  hub_set_return_mode = 0x0B02,
+  hub_set_imu_rate = 0x0D02
 };
 
 enum class WorkState : std::uint8_t {
@@ -42,23 +51,6 @@ enum class WorkState : std::uint8_t {
   power_saving = 2,
   standby = 3,
   error = 4
-};
-
-enum class ReturnMode : std::uint8_t { first = 0, strongest = 1, dual = 2, triple = 3 };
-
-/// "first", "strongest", "dual" or "triple". Throws std::invalid_argument.
-ReturnMode return_mode_named(const std::string& name);
-
-constexpr int returns_of(ReturnMode mode) {
-  return mode < ReturnMode::dual ? 1 : static_cast<int>(mode);
-}
-
-/// The pose that a unit keeps for its host to apply, as on the wire.
-struct Extrinsics {
-  float roll_deg = 0, pitch_deg = 0, yaw_deg = 0;
-  std::int32_t x_mm = 0, y_mm = 0, z_mm = 0;
-
-  bool operator==(const Extrinsics&) const = default;
 };
 
 struct ControlFrame {
@@ -79,9 +71,6 @@ struct Announcement {
   std::string serial;  ///< The broadcast code: letters, in upper case, and digits.
   std::uint8_t device_type = 0;
 };
-
-/// In upper case; nothing unless it is 1 to 15 letters and digits.
-std::optional<std::string> normalise_serial(std::string_view text);
 
 std::optional<Announcement> parse_announcement(const ControlFrame& frame);
 ControlFrame to_frame(const Announcement& announcement, std::uint16_t sequence);

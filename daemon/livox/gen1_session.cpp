@@ -35,9 +35,7 @@ Session::Session(const Model* model, const Settings& settings, Ports ports)
 }
 
 void Session::warn_of_the_impossible() {
-  for (const auto& [key, reason] : requests_for(settings_, model_).impossible) {
-    warnings_.push_back(fmt::format("{} is not as configured: {}", key, reason));
-  }
+  std::ranges::move(Feasible(settings_, model_).warnings(), std::back_inserter(warnings_));
 }
 
 void Session::change(const Settings& settings, Nanos now) {
@@ -53,19 +51,11 @@ bool Session::answers_without_data() const {
   return state_ == State::sampling && last_ack_ - std::max(last_data_, sampling_since_) > 1s;
 }
 
-/// The unit takes it as the time of the pulse just past, if it comes 10 to 500 ms after that pulse.
-/// So it is never sent again, and never late.
 void Session::tell_utc(Nanos now, Output& output) {
-  if (!settings_.send_utc || !is_connected() || now < next_utc_) {
-    return;
-  }
-  const Nanos utc = now + utc_offset_;
-  const Nanos into_second = utc % 1s;
-  if (into_second >= 100ms && into_second < 400ms) {
+  if (const auto pulse = settings_.send_utc && is_connected() ? pulses_.poll(now) : std::nullopt) {
     output.frames.push_back(
-        {FrameType::request, sequence_++, Command::utc_time, pack(encode_utc(utc - into_second))});
+        {FrameType::request, sequence_++, Command::utc_time, pack(encode_utc(*pulse))});
   }
-  next_utc_ = now - into_second + (into_second < 100ms ? 200ms : 1200ms);
 }
 
 void Session::send(Request request, Nanos when) {
@@ -104,7 +94,7 @@ void Session::enter(State state, Nanos now) {
       send({Command::heartbeat}, now);
       break;
     case State::configuring:
-      for (Request& request : requests_for(settings_, model_).requests) {
+      for (Request& request : requests_for(settings_, model_)) {
         if (request.command != Command::write_parameters || request.payload != stored_parameters_) {
           send(std::move(request), now);
         }
@@ -174,8 +164,7 @@ void Session::answered(const Request& request, ByteSpan answer, Nanos now) {
       break;
     case Command::device_info:
       if (accepted && answer.size() >= 5) {
-        firmware_ =
-            fmt::format("{:02}.{:02}.{:02}{:02}", answer[1], answer[2], answer[3], answer[4]);
+        firmware_ = firmware_text(load<Firmware>(answer, 1));
       }
       break;
     case Command::heartbeat:
@@ -223,7 +212,7 @@ void Session::setting_answered(const Request& request, bool accepted, Nanos now)
 void Session::pose_answered(const Request& request, ByteSpan answer, Nanos now) {
   if (answer[0] == 0 && answer.size() > sizeof(Extrinsics)) {
     const auto pose = load<Extrinsics>(answer, 1);
-    if (std::isfinite(pose.roll_deg + pose.pitch_deg + pose.yaw_deg)) {
+    if (pose.is_usable()) {
       extrinsics_ = pose;
       start_if_configured(now);
       return;
@@ -234,9 +223,7 @@ void Session::pose_answered(const Request& request, ByteSpan answer, Nanos now) 
 
 void Session::ask_for_pose_again(const Request& request, Nanos now) {
   if (!std::exchange(pose_problem_reported_, true)) {
-    warnings_.emplace_back(
-        "the unit gives no stored pose, and points without it would be misplaced; asking until it "
-        "does, or until the config gives the pose");
+    warnings_.emplace_back(no_stored_pose);
   }
   send(request, now + ask_again_after);
 }
@@ -262,7 +249,7 @@ void Session::follow_work_state(WorkState reported, Nanos now) {
     enter(State::waking, now);
   }
   // While waking, the deadline is when the mode may be asked for again.
-  if (reported != WorkState::initialising && state_deadline_ == never) {
+  if (reported != WorkState::initialising && state_deadline_ == never && model_ != &hub_model) {
     send({Command::set_mode, pack(wanted)}, now);
     state_deadline_ = now + ask_again_after;
   }
@@ -353,7 +340,7 @@ Session::Output Session::poll(Nanos now) {
 
 Nanos Session::next_poll() const {
   Nanos next = std::min({state_deadline_, lost_at(), doubt_ ? doubt_deadline_ : never,
-                         settings_.send_utc && is_connected() ? next_utc_ : never});
+                         settings_.send_utc && is_connected() ? pulses_.next_poll() : never});
   for (const Pending& each : pending_) {
     next = std::min(next, each.due);
   }

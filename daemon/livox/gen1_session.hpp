@@ -2,6 +2,7 @@
 
 #include "daemon/livox/address.hpp"
 #include "daemon/livox/gen1_settings.hpp"
+#include "daemon/livox/pulse_timer.hpp"
 
 namespace lidard::gen1 {
 
@@ -48,7 +49,7 @@ class Session {
   void leave(Nanos now);
 
   /// The host's UTC minus the time that the other calls get.
-  void set_utc_offset(Nanos offset) { utc_offset_ = offset; }
+  void set_utc_offset(Nanos offset) { pulses_.set_utc_offset(offset); }
 
   Output poll(Nanos now);
   Nanos next_poll() const;
@@ -102,8 +103,7 @@ class Session {
   std::string firmware_;
   std::uint32_t status_ = 0;
   Nanos sampling_since_{};
-  Nanos utc_offset_{};
-  Nanos next_utc_{};
+  PulseTimer pulses_;
   Bytes stored_parameters_;               ///< Written to the unit's flash in this connection.
   std::optional<Extrinsics> extrinsics_;  ///< Until `poll` gives it out.
   bool refusal_reported_ = false;

@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 
+#include <boost/algorithm/string/predicate.hpp>
 #include <boost/crc.hpp>
 
 #include "daemon/livox/gen1_control.hpp"
@@ -12,6 +13,14 @@ namespace {
 constexpr std::size_t checked_head_bytes = 18;
 constexpr std::size_t head_bytes = 24;
 
+/// The head's and the payload's.
+Bytes crcs_of(ByteSpan head, ByteSpan payload) {
+  boost::crc_ccitt_false_t head_crc;
+  head_crc.process_bytes(head.data(), checked_head_bytes);
+  return pack(static_cast<std::uint16_t>(head_crc.checksum()),
+              static_cast<std::uint32_t>(::crc32_z(0, payload.data(), payload.size())));
+}
+
 }  // namespace
 
 Bytes encode(const ControlFrame& frame) {
@@ -19,10 +28,7 @@ Bytes encode(const ControlFrame& frame) {
       pack(gen1::start_of_frame, std::uint8_t{0},
            static_cast<std::uint16_t>(head_bytes + frame.payload.size()), frame.sequence,
            frame.command, frame.is_ack, frame.is_from_unit, std::array<std::uint8_t, 6>{});
-  boost::crc_ccitt_false_t head_crc;
-  head_crc.process_bytes(bytes.data(), checked_head_bytes);
-  append(bytes, static_cast<std::uint16_t>(head_crc.checksum()),
-         static_cast<std::uint32_t>(::crc32_z(0, frame.payload.data(), frame.payload.size())));
+  append_bytes(bytes, crcs_of(bytes, frame.payload));
   append_bytes(bytes, frame.payload);
   return bytes;
 }
@@ -33,10 +39,8 @@ std::optional<ControlFrame> parse_control(ByteSpan datagram) {
     return std::nullopt;
   }
   const ByteSpan payload = datagram.subspan(head_bytes);
-  boost::crc_ccitt_false_t head_crc;
-  head_crc.process_bytes(datagram.data(), checked_head_bytes);
-  if (head_crc.checksum() != load<std::uint16_t>(datagram, 18) ||
-      ::crc32_z(0, payload.data(), payload.size()) != load<std::uint32_t>(datagram, 20)) {
+  if (!std::ranges::equal(crcs_of(datagram, payload),
+                          datagram.first(head_bytes).subspan(checked_head_bytes))) {
     return std::nullopt;
   }
   return ControlFrame{load<std::uint32_t>(datagram, 4), load<Command>(datagram, 8),
@@ -84,18 +88,35 @@ std::optional<Identity> parse_identity(const ControlFrame& frame) {
       bytes[0] != accepted) {
     return std::nullopt;
   }
-  const auto serial = gen1::normalise_serial(
-      std::string(bytes.begin() + 2, std::find(bytes.begin() + 2, bytes.begin() + 18, 0)));
+  const auto serial = serial_at(bytes, 2);
   return serial ? std::optional(Identity{
                       *serial, bytes[1], {load<Ipv4>(bytes, 18), load<std::uint16_t>(bytes, 22)}})
                 : std::nullopt;
 }
 
 Bytes encode_identity(const Identity& identity) {
-  std::array<char, 16> serial{};
-  identity.serial.copy(serial.data(), serial.size());
-  return pack(accepted, identity.device_type, serial, identity.commands.address,
+  return pack(accepted, identity.device_type, to_field(identity.serial), identity.commands.address,
               identity.commands.port);
+}
+
+std::optional<Identity> parse_read_identity(const ControlFrame& frame, const Endpoint& from) {
+  Keys keys =
+      frame.command == Command::read_keys && frame.is_ack ? parse_keys(frame.payload, 3) : Keys{};
+  const auto serial =
+      value_of<SerialField>(keys, Key::serial) ? serial_at(keys[Key::serial], 0) : std::nullopt;
+  if (!serial) {
+    return std::nullopt;
+  }
+  Identity identity{*serial, 0, from};
+  const std::string product(keys[Key::product].begin(), keys[Key::product].end());
+  // A name comes before those that start with it.
+  for (const Model& model : all_models) {
+    if (model.generation == Generation::second && ports_of(&model).commands == from.port &&
+        (is_hap(&model) || boost::algorithm::icontains(product, model.name))) {
+      identity.device_type = model.device_type;
+    }
+  }
+  return identity;
 }
 
 }  // namespace lidard::gen2

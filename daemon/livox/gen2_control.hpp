@@ -14,13 +14,16 @@ enum class Command : std::uint16_t {
   discovery = 0x0000,
   write_keys = 0x0100,
   read_keys = 0x0101,
-  push = 0x0102
+  push = 0x0102,
+  reboot = 0x0200,
+  gps_time = 0x0202
 };
 
 enum class Key : std::uint16_t {
   data_type = 0x0000,
   pattern = 0x0001,
   hold_points = 0x0003,
+  own_address = 0x0004,
   push_destination = 0x0005,
   point_destination = 0x0006,
   imu_destination = 0x0007,
@@ -28,9 +31,14 @@ enum class Key : std::uint16_t {
   sensitivity = 0x0018,
   target_state = 0x001A,
   imu = 0x001C,
+  first_echo = 0x0024,
+  serial = 0x8000,
+  product = 0x8001,
   firmware = 0x8002,
   state = 0x8006,
   temperature = 0x8007,
+  hap_faults = 0x800D,
+  diagnosis = 0x800E,
   firmware_type = 0x8010,
   faults = 0x8011
 };
@@ -93,6 +101,9 @@ struct Identity {
 
 std::optional<Identity> parse_identity(const ControlFrame& frame);
 Bytes encode_identity(const Identity& identity);
+/// From the answer to a read of Key::serial and Key::product, which needs no broadcast either way.
+/// The type is 0 if the answer does not tell it.
+std::optional<Identity> parse_read_identity(const ControlFrame& frame, const Endpoint& from);
 
 /// A unit's own, which are fixed.
 struct UnitPorts {
@@ -101,9 +112,16 @@ struct UnitPorts {
 
 inline bool is_hap(const Model* model) { return model != nullptr && model->name == "HAP"; }
 
+inline bool is_avia2(const Model* model) { return model != nullptr && model->name == "Avia 2"; }
+
 inline UnitPorts ports_of(const Model* model) {
   return is_hap(model) ? UnitPorts{56000, 56000, 57000, 58000}
                        : UnitPorts{56100, 56200, 56300, 56400};
+}
+
+/// Where the vendor's software expects what a unit sends from one of its ports.
+inline std::uint16_t usual_host_port(const Model* model, std::uint16_t unit_port) {
+  return static_cast<std::uint16_t>(unit_port + (is_hap(model) ? 0 : 1));
 }
 
 }  // namespace lidard::gen2

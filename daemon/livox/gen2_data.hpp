@@ -6,9 +6,16 @@
 namespace lidard::gen2 {
 
 inline constexpr std::uint8_t data_version = 0;
+inline constexpr std::uint8_t avia2_data_version = 1;
 
-enum DataType : std::uint8_t { imu_type, millimetre_type, centimetre_type, spherical_type };
-enum TimeType : std::uint8_t { time_unsynced, time_ptp, time_gps };
+enum DataType : std::uint8_t {
+  imu_type,
+  millimetre_type,
+  centimetre_type,
+  spherical_type,
+  dual_type = 0x11
+};
+enum TimeType : std::uint8_t { time_unsynced, time_ptp, time_gps, time_ntp = 5 };
 
 struct [[gnu::packed]] DataHeader {
   std::uint8_t version = data_version;

@@ -12,7 +12,7 @@ namespace {
 
 constexpr Nanos resend_after = 100ms;
 constexpr int tries_for_a_write = 10;
-constexpr Nanos quiet_check_interval = 1s;
+constexpr Nanos quiet_check_interval = 800ms;
 constexpr Nanos eager_check_interval = 200ms;
 constexpr Nanos unit_lost_after = 3s;
 constexpr Nanos flowing_within = 300ms;
@@ -38,8 +38,8 @@ void Session::write(const Keys& keys, std::string_view purpose) {
 
 Keys Session::destinations() const {
   const UnitPorts own = ports_of(model_);
-  Keys keys{{Key::point_destination, pack(route_.host, ports_.data, own.points)},
-            {Key::imu_destination, pack(route_.host, ports_.imu, own.imu)}};
+  Keys keys{{Key::point_destination, pack(data_address(), ports_.data, own.points)},
+            {Key::imu_destination, pack(data_address(), ports_.imu, own.imu)}};
   if (!is_hap(model_)) {
     keys[Key::push_destination] = pack(route_.host, ports_.control, own.push);
   }
@@ -48,24 +48,24 @@ Keys Session::destinations() const {
 
 /// A key to a request, so that one that the unit refuses costs no other.
 void Session::write_settings() {
+  const Feasible possible(settings_, model_);
+  const Settings& settings = possible.settings;
+  std::ranges::for_each(possible.warnings(), [this](const std::string& text) { warn_once(text); });
   write(destinations(), "where its data goes");
-  write({{Key::data_type, {millimetre_type}}}, "the point type");
+  const bool is_dual = is_avia2(model_) && settings.return_mode == ReturnMode::dual;
+  write({{Key::data_type, {is_dual ? dual_type : millimetre_type}}}, "the point type");
+  if (is_avia2(model_)) {
+    write({{Key::first_echo, pack(settings.return_mode == ReturnMode::first)}}, "the return mode");
+  }
   write({{Key::imu, pack(settings_.imu)}}, "the IMU");
   if (is_hap(model_)) {
     write({{Key::hold_points, {0}}}, "the sending of points");
   }
-  const auto impossible = gen1::requests_for(settings_, model_).impossible;
-  const auto is_possible = [&](std::string_view key) {
-    return std::ranges::none_of(impossible, [&](const auto& each) { return each.first == key; });
-  };
-  for (const auto& [key, reason] : impossible) {
-    warn_once(fmt::format("{} is not as configured: {}", key, reason));
+  if (settings.repetitive_scan) {
+    write({{Key::pattern, pack(*settings.repetitive_scan)}}, "the scan pattern");
   }
-  if (settings_.repetitive_scan && is_possible("scan_pattern")) {
-    write({{Key::pattern, pack(*settings_.repetitive_scan)}}, "the scan pattern");
-  }
-  if (settings_.high_sensitivity && is_possible("high_sensitivity")) {
-    write({{Key::sensitivity, pack(*settings_.high_sensitivity)}}, "its sensitivity");
+  if (settings.high_sensitivity) {
+    write({{Key::sensitivity, pack(*settings.high_sensitivity)}}, "its sensitivity");
   }
   write({{Key::target_state, pack(wanted_state())}}, "its work state");
 }
@@ -103,7 +103,7 @@ void Session::discovered(Route route, Nanos now) {
   }
 }
 
-void Session::change(const gen1::Settings& settings, Nanos now) {
+void Session::change(const Settings& settings, Nanos now) {
   if (std::exchange(settings_, settings) != settings && is_connected()) {
     warned_.clear();
     enter(State::probing, now);
@@ -172,11 +172,9 @@ void Session::judge_probe(Nanos now) {
     return;
   }
   if (settings_.pose_from_unit) {
-    const auto pose = value_of<gen1::Extrinsics>(values_, Key::pose);
-    if (!pose || !std::isfinite(pose->roll_deg + pose->pitch_deg + pose->yaw_deg)) {
-      warn_once(
-          "the unit gives no stored pose, and points without it would be misplaced; asking until "
-          "it does, or until the config gives the pose");
+    const auto pose = value_of<Extrinsics>(values_, Key::pose);
+    if (!pose || !pose->is_usable()) {
+      warn_once(std::string(no_stored_pose));
       return;
     }
     output_.extrinsics = pose;
@@ -191,7 +189,7 @@ void Session::judge_state(Nanos now) {
   due_ = now + (state_ == settled && (is_flowing || settings_.standby) ? quiet_check_interval
                                                                        : eager_check_interval);
   const auto destination = value_of<std::array<std::uint8_t, 6>>(values_, Key::point_destination);
-  const bool is_redirected = destination && pack(*destination) != pack(route_.host, ports_.data);
+  const bool is_redirected = destination && pack(*destination) != pack(data_address(), ports_.data);
   if (is_redirected && now - entered_ > write_again_after) {
     warn_once(
         "the unit's data was sent elsewhere, and is being taken back; another driver may be using "
@@ -223,6 +221,17 @@ Nanos Session::lost_at() const {
              : std::max(last_heard_, last_data_) + unit_lost_after;
 }
 
+std::vector<Key> Session::keys_to_read() const {
+  if (state_ == State::probing) {
+    return settings_.pose_from_unit ? std::vector{Key::firmware_type, Key::firmware, Key::pose}
+                                    : std::vector{Key::firmware_type, Key::firmware};
+  }
+  // A HAP's pushes go to a port that all programs share.
+  return is_hap(model_)
+             ? std::vector{Key::state, Key::point_destination, Key::hap_faults, Key::diagnosis}
+             : std::vector{Key::state, Key::point_destination};
+}
+
 Session::Output Session::poll(Nanos now) {
   if (now >= lost_at()) {
     enter(state_ == State::leaving ? State::closed : State::searching, now);
@@ -235,23 +244,25 @@ Session::Output Session::poll(Nanos now) {
   }
   if (now >= due_) {
     if (requests_.empty()) {
-      std::vector keys = state_ == State::probing ? std::vector{Key::firmware_type, Key::firmware}
-                                                  : std::vector{Key::state, Key::point_destination};
-      if (state_ == State::probing && settings_.pose_from_unit) {
-        keys.push_back(Key::pose);
-      }
-      requests_.push_back({Command::read_keys, encode_read(keys)});
+      requests_.push_back({Command::read_keys, encode_read(keys_to_read())});
     }
     sequence_ = std::max<std::uint16_t>(sequence_, 1);
-    output_.frame = {.sequence = sequence_,
-                     .command = requests_.front().command,
-                     .payload = requests_.front().payload};
+    output_.frames.push_back({.sequence = sequence_,
+                              .command = requests_.front().command,
+                              .payload = requests_.front().payload});
     tries_ = std::min(tries_ + 1, tries_for_a_write);
     due_ = now + resend_after;
+  }
+  if (const auto pulse = tells_utc() ? pulses_.poll(now) : std::nullopt) {
+    output_.frames.push_back({.sequence = sequence_,
+                              .command = Command::gps_time,
+                              .payload = pack(std::uint8_t{2}, pulse->count())});
   }
   return std::exchange(output_, {});
 }
 
-Nanos Session::next_poll() const { return std::min(due_, lost_at()); }
+Nanos Session::next_poll() const {
+  return std::min({due_, lost_at(), tells_utc() ? pulses_.next_poll() : never});
+}
 
 }  // namespace lidard::gen2

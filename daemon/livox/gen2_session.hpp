@@ -2,8 +2,9 @@
 
 #include <deque>
 
-#include "daemon/livox/gen1_settings.hpp"
 #include "daemon/livox/gen2_control.hpp"
+#include "daemon/livox/pulse_timer.hpp"
+#include "daemon/livox/settings.hpp"
 
 namespace lidard::gen2 {
 
@@ -35,20 +36,22 @@ class Session {
   };
 
   struct Output {
-    std::optional<ControlFrame> frame;  ///< For route().unit.
+    std::vector<ControlFrame> frames;  ///< For route().unit.
     std::vector<std::string> warnings;
-    std::optional<gen1::Extrinsics> extrinsics;  ///< Just read.
+    std::optional<Extrinsics> extrinsics;  ///< Just read.
   };
 
   /// `model` is null for an unknown one.
-  Session(const Model* model, const gen1::Settings& settings, Ports ports)
+  Session(const Model* model, const Settings& settings, Ports ports)
       : model_(model), settings_(settings), ports_(ports) {}
 
   void discovered(Route route, Nanos now);
   void received(const ControlFrame& frame, Nanos now);
   void data_arrived(Nanos when) { last_data_ = when; }
-  void change(const gen1::Settings& settings, Nanos now);
+  void change(const Settings& settings, Nanos now);
   void leave(Nanos now);
+  /// The host's UTC minus the time that the other calls get.
+  void set_utc_offset(Nanos offset) { pulses_.set_utc_offset(offset); }
 
   Output poll(Nanos now);
   Nanos next_poll() const;
@@ -72,6 +75,10 @@ class Session {
   void write(const Keys& keys, std::string_view purpose);
   void write_settings();
   Keys destinations() const;
+  Ipv4 data_address() const { return feasible().multicast.value_or(route_.host); }
+  Settings feasible() const { return Feasible(settings_, model_).settings; }
+  std::vector<Key> keys_to_read() const;
+  bool tells_utc() const { return is_connected() && feasible().send_utc; }
   WorkState wanted_state() const {
     return settings_.standby ? WorkState::idle : WorkState::sampling;
   }
@@ -82,7 +89,7 @@ class Session {
   Nanos lost_at() const;
 
   const Model* model_;
-  gen1::Settings settings_;
+  Settings settings_;
   Ports ports_;
   State state_ = State::searching;
   Route route_{};
@@ -97,6 +104,7 @@ class Session {
   Nanos last_heard_{};
   Nanos last_data_ = -24h;
   Keys values_;
+  PulseTimer pulses_;
   Output output_;
   std::vector<std::string> warned_;
 };

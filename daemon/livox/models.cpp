@@ -33,6 +33,9 @@ std::vector<Timing> gen2_candidates(const kernel::Slot& slot) {
 /// The timings that could have made this datagram, the likeliest first.
 std::vector<Timing> candidates(const Datagram& datagram, const Model* model) {
   if (datagram.generation == Generation::second) {
+    if (!model && datagram.has_frame_stamp) {
+      return {model_named("Avia 2").timing()};
+    }
     return model ? std::vector{model->timing()} : gen2_candidates(datagram.slot);
   }
   const kernel::Slot& slot = datagram.slot;
@@ -85,7 +88,7 @@ const Model& model_named(const std::string& name) {
 
 std::uint32_t max_returns_per_s(const Model* model) {
   if (model && model->generation == Generation::second) {
-    return model->firings_per_s * 5 / 4;  // A HAP's rate is an average.
+    return model->firings_per_s * model->max_returns * 5 / 4;  // A HAP's rate is an average.
   }
   // At least two returns, for the Mid-40's multi-return firmware.
   return model ? model->firings_per_s * std::max<std::uint32_t>(model->max_returns, 2) : 720'000;

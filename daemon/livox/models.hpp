@@ -15,7 +15,8 @@ struct Feature {
     fan = 2,
     sensitivity = 4,
     scan_pattern = 8,
-    rain_and_fog = 16
+    rain_and_fog = 16,
+    multicast = 32
   };
 };
 
@@ -54,12 +55,13 @@ inline constexpr auto all_models = [] {
        {"Mid-70", first, 6, 100'000, 1, 2, 0, 70.4, 70.4},
        {"Avia", first, 7, 240'000, 6, 3, imu | sensitivity | scan_pattern, 70.4, 77.2,
         Mm{-41.65, -23.26, 28.40}},
-       {"Mid-360", second, 9, 200'000, 4, 1, imu | sensitivity, 360, 59, Mm{11.0, 23.29, -44.12},
-        22.5},
-       {"Mid-360S", second, 35, 200'000, 4, 1, imu | sensitivity, 360, 59, Mm{11.0, 23.29, -44.12},
-        22.5},
+       {"Mid-360", second, 9, 200'000, 4, 1, imu | sensitivity | multicast, 360, 59,
+        Mm{11.0, 23.29, -44.12}, 22.5},
+       {"Mid-360S", second, 35, 200'000, 4, 1, imu | sensitivity | multicast, 360, 59,
+        Mm{11.0, 23.29, -44.12}, 22.5},
        {"Mid-360L", second, 41, 100'000, 1, 1, imu, 360, 44, Mm{23.68, -22.05, -43.86}, 12},
-       {"HAP", second, 10, 452'000, 6, 1, imu | scan_pattern, 120, 25}});
+       {"HAP", second, 10, 452'000, 6, 1, imu | scan_pattern | multicast, 120, 25},
+       {"Avia 2", second, 40, 350'000, 1, 2, imu | multicast, 80, 80, Mm{-56.31, 36.72, -29.70}}});
 }();
 
 /// Null if the code is unknown.
@@ -78,7 +80,8 @@ Timing infer_timing(std::span<const Datagram> datagrams, const Model* model);
 
 namespace gen1 {
 
-inline constexpr std::uint8_t hub_device_type = 0;
+/// It has no data of its own, and is not among the sensors' models.
+inline constexpr Model hub_model{"Hub", Generation::first, 0, 1, 1, 1};
 inline constexpr std::span<const Model> models = std::span(all_models).first<6>();
 
 }  // namespace gen1

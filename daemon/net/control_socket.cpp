@@ -36,7 +36,7 @@ void ControlSocket::read() {
       const std::optional<gen2::ControlFrame> frame = gen2::parse_control(datagram->bytes);
       counters_->add(Count::bad_control, frame ? 0 : 1);
       if (frame) {
-        (*handler)(datagram->from.address, *frame);
+        (*handler)(datagram->from, *frame);
       }
       continue;
     }

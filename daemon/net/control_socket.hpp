@@ -17,7 +17,7 @@ class ControlSocket {
  public:
   /// Neither may destroy the socket.
   using Handler = std::function<void(Ipv4 sender, const gen1::ControlFrame&)>;
-  using Gen2Handler = std::function<void(Ipv4 sender, const gen2::ControlFrame&)>;
+  using Gen2Handler = std::function<void(const Endpoint& sender, const gen2::ControlFrame&)>;
 
   ControlSocket(boost::asio::io_context& io, UdpSocket socket, std::shared_ptr<Counters> counters,
                 std::variant<Handler, Gen2Handler> handler);

@@ -27,7 +27,12 @@ DataSocket::DataSocket(const Endpoint& local) {
   socket_.set_option(SOL_SOCKET, SO_TIMESTAMPNS, 1);
   socket_.set_option(SOL_SOCKET, SO_RXQ_OVFL, 1);
   socket_.set_option(IPPROTO_IP, IP_FREEBIND, 1);  // The address may come later.
+  if (local.address.is_multicast()) {
+    socket_.set_option(SOL_SOCKET, SO_REUSEADDR, 1);
+    socket_.set_option(IPPROTO_IP, IP_MULTICAST_ALL, 0);  // Only what this socket has joined for.
+  }
   socket_.bind(local);
+  local_ = socket_.local();
   socklen_t size = sizeof(buffer_bytes_);
   ::getsockopt(fd(), SOL_SOCKET, SO_RCVBUF, &buffer_bytes_, &size);
 }
@@ -66,7 +71,7 @@ DataSocket::Drained DataSocket::drain(ReceiveSlots& slots, Arrival now, Senders&
       header.msg_hdr.msg_controllen = slot.control.size();
       // The kernel's time is UTC, which may have been stepped since.
       const Nanos steady = std::clamp(utc - utc_offset, last_empty_ - 1ms, latest);
-      senders.push(address_of(slot.sender), ByteSpan(slot.bytes).first(header.msg_len),
+      senders.push({to_endpoint(slot.sender), local_, ByteSpan(slot.bytes).first(header.msg_len)},
                    {steady, steady + utc_offset});
     }
     drained.datagrams += count;

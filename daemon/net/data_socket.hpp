@@ -35,7 +35,9 @@ class DataSocket {
   explicit DataSocket(const Endpoint& local);
 
   int fd() const { return socket_.fd(); }
-  std::uint16_t port() const { return socket_.local().port; }
+  std::uint16_t port() const { return local_.port; }
+  /// For any thread.
+  const UdpSocket& socket() const { return socket_; }
 
   /// How long the buffer that the kernel granted can safely be left alone.
   Nanos patience(std::size_t sensors) const;
@@ -51,6 +53,7 @@ class DataSocket {
   Nanos read_control(msghdr& message, Nanos utc, Counters& counters);
 
   UdpSocket socket_;
+  Endpoint local_;
   int buffer_bytes_ = 0;
   std::uint32_t overflows_ = 0;
   Nanos last_empty_ = steady_now();

@@ -24,32 +24,30 @@ std::string_view describe(gen1::WorkState state) {
 
 }  // namespace
 
-/// Applies an event to the session, then does what the session asks for.
-template <class Event>
-void Gen1Link::step(const Event& event) {
+void Gen1Link::send(const gen1::ControlFrame& frame) const {
+  control_.socket().send(gen1::encode(frame), {address(), gen1::command_port});
+}
+
+void Gen1Link::step(const std::function<void(Nanos)>& event) {
   const Nanos now = steady_now();
   const State before = session_.state();
   const bool was_asleep =
       session_.work_state().value_or(gen1::WorkState::normal) != gen1::WorkState::normal;
   const bool was_connected = session_.is_connected();
-  session_.data_arrived(plan_.vitals->last_arrival);
+  session_.data_arrived(last_data());
   session_.set_utc_offset(utc_now() - now);
   event(now);
   const bool woke = was_asleep && session_.work_state() == gen1::WorkState::normal;
   if (((session_.is_connected() && !was_connected) || woke) && !attach_feed()) {
     session_.leave(now);
   }
+  const Nanos next_word = speak(now);
   const gen1::Session::Output output = session_.poll(now);
-  if (output.extrinsics) {
-    plan_.pose_read(*output.extrinsics);
-  }
+  pass_on(output.extrinsics, output.warnings);
   for (const gen1::ControlFrame& frame : output.frames) {
-    control_.socket().send(gen1::encode(frame), {session_.route().sensor, gen1::command_port});
+    send(frame);
   }
-  for (const std::string& warning : output.warnings) {
-    say(Severity::warning, warning);
-  }
-  timer_.set(session_.next_poll());
+  timer_.set(std::min(session_.next_poll(), next_word));
   log_change(before);
   if (session_.state() != before &&
       (session_.state() == State::searching || session_.state() == State::closed)) {
@@ -59,16 +57,17 @@ void Gen1Link::step(const Event& event) {
 
 Gen1Link::Gen1Link(boost::asio::io_context& io, Receiver& receiver, Plan plan)
     : Link(receiver, std::move(plan)),
-      control_(io, UdpSocket({plan_.bind_address}), plan_.vitals,
+      control_(io, UdpSocket({plan_.bind_address}), plan_.seat.vitals,
                [this](Ipv4 sender, const gen1::ControlFrame& frame) {
-                 if (sender == session_.route().sensor) {
-                   step([&](Nanos now) { session_.received(frame, now); });
-                 } else {
-                   plan_.vitals->add(Count::stranger);
+                 if (!is_stranger(sender)) {
+                   step([&](Nanos now) {
+                     session_.received(frame, now);
+                     overhear(frame, now);
+                   });
                  }
                }),
       ports_{inlet_->data.port(), control_.socket().local().port, inlet_->imu_port()},
-      session_(model_, plan_.settings, ports_),
+      session_(model_, plan_.seat.settings, ports_),
       timer_(io, [this] { step([](Nanos) {}); }) {}
 
 void Gen1Link::sighted(const Endpoint& commands, Ipv4 host) {
@@ -79,11 +78,15 @@ void Gen1Link::leave() {
   step([&](Nanos now) { session_.leave(now); });
 }
 
-void Gen1Link::change(const gen1::Settings& settings) {
+void Gen1Link::change(const Settings& settings) {
   step([&](Nanos now) { session_.change(settings, now); });
 }
 
-LinkReport Gen1Link::report() const {
+std::optional<LinkReport> Gen1Link::report(const std::string& name) const {
+  return name == plan_.seat.name ? std::optional(own_report()) : std::nullopt;
+}
+
+LinkReport Gen1Link::own_report() const {
   SensorState state = SensorState::waiting;
   switch (session_.state()) {
     case State::handshaking:
@@ -124,8 +127,7 @@ void Gen1Link::log_change(State before) {
   if (before == State::handshaking && session_.is_connected()) {
     unanswered_logged_ = false;
     sampling_logged_ = false;
-    say(Severity::info, fmt::format("connected to {} {} at {}", model_ ? model_->name : "unit",
-                                    plan_.unit.serial, place));
+    say_connected();
   } else if (before == State::handshaking && state == State::searching) {
     if (!std::exchange(unanswered_logged_, true)) {
       say(Severity::warning,
@@ -134,15 +136,13 @@ void Gen1Link::log_change(State before) {
               "another host may have it");
     }
   } else if (state == State::searching) {
-    say(Severity::warning,
-        "lost " + place + "; check its cable and power; waiting for it to return");
+    say_lost();
   } else if (state == State::handshaking && before != State::searching) {
     say(Severity::warning, "the unit has restarted or dropped us; connecting again");
   } else if (state == State::sampling && !std::exchange(sampling_logged_, true)) {
-    say(Severity::info, fmt::format("sampling to UDP port {}; firmware {}", ports_.data,
-                                    session_.firmware().empty() ? "unknown" : session_.firmware()));
+    say_sampling(session_.firmware());
   } else if (state == State::standby) {
-    say(Severity::info, "in standby, as configured");
+    say_standby();
   }
 }
 

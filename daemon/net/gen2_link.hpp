@@ -12,15 +12,16 @@ class Gen2Link final : public Link {
   Gen2Link(boost::asio::io_context& io, Receiver& receiver, Plan plan);
 
   void sighted(const Endpoint& commands, Ipv4 host) override;
-  void change(const gen1::Settings& settings) override;
+
   void leave() override;
 
-  LinkReport report() const override;
+  std::optional<LinkReport> report(const std::string& name) const override;
   Ipv4 address() const override { return session_.route().unit.address; }
   bool is_searching() const override { return session_.state() == gen2::Session::State::searching; }
   bool is_closed() const override { return session_.state() == gen2::Session::State::closed; }
 
  private:
+  void change(const Settings& settings) override;
   void step(const std::function<void(Nanos)>& event);
   void log_change(gen2::Session::State before);
 

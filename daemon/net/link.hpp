@@ -1,33 +1,32 @@
 #pragma once
 
 #include "daemon/health/health.hpp"
-#include "daemon/livox/gen1_settings.hpp"
+#include "daemon/livox/settings.hpp"
+#include "daemon/net/lookout.hpp"
 #include "daemon/net/receiver.hpp"
 
 namespace lidard {
 
-/// A unit of either generation that has made itself known.
-struct Sighting {
-  Generation generation;
-  std::string serial;
-  std::uint8_t device_type;
-  Endpoint commands;
-
-  const Model* model() const { return find_model(device_type, generation); }
-};
-
 /// A session with its sockets and its timer. It belongs to the control thread.
 class Link {
  public:
-  struct Plan {
+  /// The sensor that a unit is.
+  struct Seat {
     std::string name;
-    Sighting unit;
-    gen1::Settings settings;
-    Ipv4 bind_address;
+    Settings settings;
     std::shared_ptr<Vitals> vitals;
-    /// Called whenever the unit connects or wakes. Null ends the link.
-    std::function<std::shared_ptr<SensorFeed>(Ipv4)> get_feed;
-    std::function<void(const gen1::Extrinsics&)> pose_read;
+  };
+
+  struct Plan {
+    Sighting unit;
+    Seat seat;  ///< A Hub's has no name.
+    Ipv4 bind_address;
+    Senders::Tap tap;
+    /// Nothing for a unit that is not ours.
+    std::function<std::optional<Seat>(const UnitFacts&)> find_seat;
+    /// Called whenever a unit connects or wakes. Null if it gets none.
+    std::function<std::shared_ptr<SensorFeed>(const UnitFacts&, const Seat&)> get_feed;
+    std::function<void(const std::string& name, const Extrinsics&)> pose_read;
     /// Called when the session becomes searching or closed. Must not destroy the link.
     std::function<void()> at_rest;
   };
@@ -38,30 +37,47 @@ class Link {
 
   /// `host` is our address in the unit's subnet.
   virtual void sighted(const Endpoint& commands, Ipv4 host) = 0;
-  virtual void change(const gen1::Settings& settings) = 0;
+  /// After a reload: sends the new settings, or leaves a unit that is not ours now.
+  virtual void reconsider();
   virtual void leave() = 0;
 
-  virtual LinkReport report() const = 0;
+  /// Nothing if that sensor is not behind this link.
+  virtual std::optional<LinkReport> report(const std::string& name) const = 0;
   virtual Ipv4 address() const = 0;
   virtual bool is_searching() const = 0;
   virtual bool is_closed() const = 0;
 
   const std::string& serial() const { return plan_.unit.serial; }
-  const std::shared_ptr<Vitals>& vitals() const { return plan_.vitals; }
   bool has_connected() const { return has_connected_; }
 
  protected:
   Link(Receiver& receiver, Plan plan);
 
+  virtual void change(const Settings& settings) = 0;
   /// Leads the unit's data to its feed, in a new epoch. False if it gets none.
-  bool attach_feed();
+  virtual bool attach_feed();
+  /// Runs `task` on the receive thread, which serves this link from then on.
+  void with_senders(std::function<void(Senders&)> task);
+
+  /// Counts it if it is.
+  bool is_stranger(Ipv4 sender) const;
+  /// Acts on what both generations' sessions give out.
+  void pass_on(const std::optional<Extrinsics>& pose,
+               const std::vector<std::string>& warnings) const;
+
   void say(Severity severity, const std::string& message) const;
+  void say_connected() const;
+  void say_sampling(const std::string& firmware) const;
+  void say_standby() const { say(Severity::info, "in standby, as configured"); }
+  void say_lost() const;
 
   Plan plan_;
   const Model* model_;
   std::shared_ptr<Inlet> inlet_;
 
  private:
+  UnitFacts facts() const { return {.sender = {address()}, .serial = serial(), .model = model_}; }
+
   Receiver& receiver_;
   bool has_connected_ = false;
 };

@@ -15,6 +15,15 @@ struct Inlet {
   Senders senders;
 
   std::uint16_t imu_port() const { return imu ? imu->port() : data.port(); }
+
+  /// For any thread: has the sockets that are bound to a multicast group join it.
+  void join(Ipv4 host, std::optional<Ipv4> source = {}) const {
+    for (const DataSocket* each : {&data, imu ? &*imu : &data}) {
+      if (each->socket().local().address.is_multicast()) {
+        each->socket().join(host, source);
+      }
+    }
+  }
 };
 
 /// The receive thread. Waking for each datagram would be most of its cost, so it lets datagrams

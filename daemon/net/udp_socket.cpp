@@ -11,11 +11,11 @@ sockaddr_in to_socket_address(const Endpoint& endpoint) {
           .sin_addr = std::bit_cast<in_addr>(endpoint.address)};
 }
 
+}  // namespace
+
 Endpoint to_endpoint(const sockaddr_in& address) {
   return {address_of(address), ntohs(address.sin_port)};
 }
-
-}  // namespace
 
 Ipv4 address_of(const sockaddr_in& socket_address) {
   return std::bit_cast<Ipv4>(socket_address.sin_addr);
@@ -45,6 +45,18 @@ void UdpSocket::bind(const Endpoint& local) const {
   if (::bind(fd(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)) != 0) {
     const int code = errno;
     throw_errno("cannot bind UDP " + to_string(local), code);
+  }
+}
+
+void UdpSocket::join(Ipv4 host, std::optional<Ipv4> source) const {
+  // As in ip_mreq and ip_mreq_source.
+  const Bytes request = source ? pack(local().address, host, *source) : pack(local().address, host);
+  if (::setsockopt(fd(), IPPROTO_IP, source ? IP_ADD_SOURCE_MEMBERSHIP : IP_ADD_MEMBERSHIP,
+                   request.data(), static_cast<socklen_t>(request.size())) != 0 &&
+      errno != EADDRINUSE && errno != EADDRNOTAVAIL) {
+    const int code = errno;
+    throw_errno("cannot join the group " + to_string(local().address) + " from " + to_string(host),
+                code);
   }
 }
 

@@ -19,6 +19,9 @@ class UdpSocket {
   void set_option(int level, int name, int value) const;
   void set_device(const std::string& interface) const;
   void bind(const Endpoint& local) const;
+  /// Joins the group that it is bound to, on the interface of `host`, for one source or for all.
+  /// Joining twice does nothing.
+  void join(Ipv4 host, std::optional<Ipv4> source = {}) const;
 
   int fd() const { return fd_.get(); }
   Endpoint local() const;
@@ -41,6 +44,7 @@ class UdpSocket {
 };
 
 Ipv4 address_of(const sockaddr_in& socket_address);
+Endpoint to_endpoint(const sockaddr_in& address);
 
 /// The sockets at which broadcasts to a port arrive for a host address; 0.0.0.0 stands for all.
 /// Other programs may share them.

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "daemon/assembly/senders.hpp"
+#include "daemon/livox/label.hpp"
 #include "daemon/service/stream_config.hpp"
 #include "shm_protocol/descriptor.hpp"
 #include "shm_protocol/names.hpp"
@@ -41,32 +42,69 @@ bool is_repetitive(const std::string& pattern) {
   return pattern == "repetitive";
 }
 
-gen1::Settings read_settings(const TomlTable& table) {
-  const gen1::Settings usual;
-  return {
-      .return_mode = table.text("return_mode", gen1::return_mode_named).value_or(usual.return_mode),
-      .imu = table.boolean("imu").value_or(usual.imu),
-      .standby = table.boolean("standby").value_or(usual.standby),
-      .standby_at_stop = table.boolean("standby_at_stop").value_or(usual.standby_at_stop),
-      .send_utc = table.boolean("send_utc").value_or(usual.send_utc),
-      .repetitive_scan = table.text("scan_pattern", is_repetitive),
-      .high_sensitivity = table.boolean("high_sensitivity"),
-      .rain_and_fog = table.boolean("rain_and_fog"),
-      .fan = table.boolean("fan")};
+Ipv4 group_address(const std::string& text) {
+  const Ipv4 address = parse_ipv4(text);
+  if (!address.is_multicast()) {
+    throw std::invalid_argument("use a group from 224.0.0.1 to 239.255.255.255, such as 224.1.1.5");
+  }
+  return address;
+}
+
+RecordPlan read_record_plan(const TomlTable& root) {
+  RecordPlan plan;
+  plan.path = root.text("record", recording_path).value_or("");
+  const auto bytes = [&](const char* key) -> std::optional<std::uint64_t> {
+    const auto megabytes = root.number(key, 0.1, 1e9);
+    return megabytes ? std::optional(std::llround(*megabytes * 1e6)) : std::nullopt;
+  };
+  plan.total_bytes = bytes("record_total_mb").value_or(plan.total_bytes);
+  plan.file_bytes =
+      bytes("record_file_mb")
+          .value_or(std::clamp<std::uint64_t>(plan.total_bytes / 10, 50'000, plan.file_bytes));
+  if (plan.file_bytes > plan.total_bytes / 2) {
+    root.fail("record_file_mb", fmt::format("must be at most half of record_total_mb, which is {}, "
+                                            "since the oldest file goes before a new one begins",
+                                            plan.total_bytes / 1'000'000));
+  }
+  return plan;
+}
+
+Settings read_settings(const TomlTable& table) {
+  const Settings usual;
+  return {.return_mode = table.text("return_mode", return_mode_named).value_or(usual.return_mode),
+          .imu = table.boolean("imu").value_or(usual.imu),
+          .standby = table.boolean("standby").value_or(usual.standby),
+          .standby_at_stop = table.boolean("standby_at_stop").value_or(usual.standby_at_stop),
+          .send_utc = table.boolean("send_utc").value_or(usual.send_utc),
+          .repetitive_scan = table.text("scan_pattern", is_repetitive),
+          .high_sensitivity = table.boolean("high_sensitivity"),
+          .rain_and_fog = table.boolean("rain_and_fog"),
+          .fan = table.boolean("fan"),
+          .multicast = table.text("multicast", group_address)};
 }
 
 SensorConfig read_sensor(const TomlTable& table) {
   SensorConfig sensor;
   sensor.serial = table.text("serial", full_serial).value_or("");
   sensor.address = table.text("address", parse_ipv4);
-  const std::string default_name = sensor.address ? to_string(*sensor.address) : "lidar";
+  sensor.slot = static_cast<std::uint8_t>(table.whole("slot", 1, 9).value_or(0));
+  sensor.head = static_cast<std::uint8_t>(table.whole("head", 1, 3).value_or(1));
+  if (sensor.slot != 0 && !sensor.address) {
+    table.fail("slot", "needs the Hub's address");
+  }
+  if (sensor.slot == 0 && sensor.head != 1) {
+    table.fail("head", "needs a slot; without a Hub, each head has its own address and serial");
+  }
+  const UnitFacts unit{
+      {sensor.address.value_or(Ipv4{}), sensor.slot, sensor.head}, sensor.slot != 0, sensor.serial};
   sensor.name = table.text("name", point_stream_name)
-                    .value_or(sensor.serial.empty() ? default_name : sensor.serial);
+                    .value_or(sensor.serial.empty() && !sensor.address ? "lidar" : unit.name());
   sensor.model = table.text("model", [](const std::string& name) { return &model_named(name); })
                      .value_or(nullptr);
 
   sensor.settings = read_settings(table);
-  for (const auto& [key, reason] : gen1::requests_for(sensor.settings, sensor.model).impossible) {
+  for (const auto& [key, reason] :
+       Feasible(sensor.settings, sensor.model, sensor.slot != 0).refused) {
     table.fail(key, reason);
   }
   if (table.is_text("pose")) {
@@ -82,7 +120,9 @@ void check_distinct(const TomlTable& table, const SensorConfig& sensor, const Se
   if (!sensor.serial.empty() && sensor.serial == other.serial) {
     table.fail("serial", "an earlier [[sensor]] has the same serial");
   }
-  if (sensor.address && sensor.address == other.address) {
+  const bool share_a_hub = sensor.slot != 0 && other.slot != 0 &&
+                           (sensor.slot != other.slot || sensor.head != other.head);
+  if (sensor.address && sensor.address == other.address && !share_a_hub) {
     table.fail("address", "an earlier [[sensor]] has the same address");
   }
   if (sensor.name == other.name) {
@@ -94,7 +134,7 @@ std::vector<SensorConfig> read_sensors(const TomlTable& root) {
   const std::vector<TomlTable> tables =
       root.tables("sensor", {"name", "serial", "address", "model", "return_mode", "imu", "standby",
                              "standby_at_stop", "send_utc", "scan_pattern", "high_sensitivity",
-                             "rain_and_fog", "fan", "pose"});
+                             "rain_and_fog", "fan", "multicast", "slot", "head", "pose"});
   if (tables.size() > max_sensors) {
     root.fail("sensor",
               fmt::format("there are {}, and the limit is {}", tables.size(), max_sensors));
@@ -115,17 +155,6 @@ std::vector<SensorConfig> read_sensors(const TomlTable& root) {
 
 }  // namespace
 
-std::string point_stream_name(const std::string& text) {
-  check_stream_name(text);
-  if (text.ends_with(".imu") || text.size() + 4 > max_name_length) {
-    throw std::invalid_argument(
-        fmt::format("must leave room for the IMU stream's name: at most {} characters, and not "
-                    "ending in \".imu\"",
-                    max_name_length - 4));
-  }
-  return text;
-}
-
 const SensorConfig* Config::find_sensor(const std::string& name) const {
   const auto found = std::ranges::find(sensors, name, &SensorConfig::name);
   return found == sensors.end() ? nullptr : &*found;
@@ -141,19 +170,27 @@ Sources Config::sources_of(const StreamConfig& stream) const {
 }
 
 std::string full_serial(const std::string& text) {
-  const std::optional<std::string> serial = gen1::normalise_serial(text);
+  const std::optional<std::string> serial = normalise_serial(text);
   if (!serial || serial->size() < 14) {
     throw std::invalid_argument(
         quote(text) + " is not a serial: give the 14 letters and digits on the unit's label, " +
         "and for a Mid-100 add the head's digit, 1 to 3");
   }
-  return serial->size() == 14 ? *serial + '1' : *serial;
+  return with_head_digit(*serial);
+}
+
+std::string recording_path(const std::string& text) {
+  if (!text.ends_with(".pcap") || text.find('\0') != std::string::npos) {
+    throw std::invalid_argument(quote(text) +
+                                " is not a recording's name: use one that ends in .pcap");
+  }
+  return text;
 }
 
 Config parse_config(std::string_view text, const std::string& path) {
   const toml::table document = parse_toml(text, path);
-  const TomlTable root(
-      document, {"device", "address", "listen", "listen_imu", "grace_ms", "sensor", "stream"});
+  const TomlTable root(document, {"device", "address", "listen", "listen_imu", "grace_ms", "record",
+                                  "record_file_mb", "record_total_mb", "sensor", "stream"});
   Config config;
   config.device = root.text("device", device_wish).value_or(config.device);
   config.address = root.text("address", parse_ipv4).value_or(Ipv4{});
@@ -165,6 +202,7 @@ Config parse_config(std::string_view text, const std::string& path) {
   if (const auto grace_ms = root.number("grace_ms", 1, 400)) {
     config.grace = from_seconds(*grace_ms / 1000);
   }
+  config.record = read_record_plan(root);
   config.sensors = read_sensors(root);
   config.streams = read_streams(root, config);
   if (config.listen) {
@@ -177,7 +215,7 @@ Config parse_config(std::string_view text, const std::string& path) {
   return config;
 }
 
-Config load_config(const std::string& path) {
+std::string read_config_file(const std::string& path) {
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   std::string text;
   std::array<char, 4096> block;
@@ -191,8 +229,11 @@ Config load_config(const std::string& path) {
     throw std::invalid_argument("cannot read " + path + ": " +
                                 std::generic_category().message(errno));
   }
-  return parse_config(text, path);
+
+  return text;
 }
+
+Config load_config(const std::string& path) { return parse_config(read_config_file(path), path); }
 
 void require_no_session(const Config& config) {
   for (const SensorConfig& sensor : config.sensors) {

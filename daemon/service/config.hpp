@@ -5,8 +5,9 @@
 #include <vector>
 
 #include "daemon/assembly/assembler.hpp"
+#include "daemon/capture/recording.hpp"
 #include "daemon/livox/address.hpp"
-#include "daemon/livox/gen1_settings.hpp"
+#include "daemon/livox/settings.hpp"
 #include "daemon/pipeline/recipe.hpp"
 
 namespace lidard {
@@ -15,8 +16,9 @@ struct SensorConfig {
   std::string name;
   std::string serial;  ///< The 15-character code in upper case, or empty.
   std::optional<Ipv4> address;
-  const Model* model = nullptr;  ///< Used where no announcement gives it.
-  gen1::Settings settings;
+  std::uint8_t slot = 0, head = 1;  ///< On the Hub at that address, unless the slot is 0.
+  const Model* model = nullptr;     ///< Used where no announcement gives it.
+  Settings settings;
   Pose pose;
   bool has_pose = false;
 
@@ -46,8 +48,13 @@ struct Config {
   std::optional<Endpoint> listen;
   std::optional<Endpoint> listen_imu;
   Nanos grace = AssemblyRules().grace;
+  RecordPlan record;
   std::vector<SensorConfig> sensors;
   std::vector<StreamConfig> streams;
+
+  bool listens_to_a_group() const { return listen && listen->address.is_multicast(); }
+  /// The one that this machine must have; 0.0.0.0 for any.
+  Ipv4 own_address() const { return listen && !listens_to_a_group() ? listen->address : address; }
 
   /// Null if it is not listed.
   const SensorConfig* find_sensor(const std::string& name) const;
@@ -56,6 +63,9 @@ struct Config {
   Sources sources_of(const StreamConfig& stream) const;
 };
 
+/// Throws std::invalid_argument, also if it is too large.
+std::string read_config_file(const std::string& path);
+
 /// Both throw std::invalid_argument with the file, the line and the likely fix.
 Config load_config(const std::string& path);
 Config parse_config(std::string_view text, const std::string& path);
@@ -63,8 +73,8 @@ Config parse_config(std::string_view text, const std::string& path);
 /// The 15-character code for what a user gave. Throws std::invalid_argument.
 std::string full_serial(const std::string& text);
 
-/// Gives back a name that a sensor or a point stream may have. Throws std::invalid_argument.
-std::string point_stream_name(const std::string& text);
+/// Gives back a path that a recording may have. Throws std::invalid_argument.
+std::string recording_path(const std::string& text);
 
 /// Data that we do not ask for has no serial and no pose. Throws std::invalid_argument if the
 /// config needs either.

@@ -4,6 +4,7 @@
 
 #include "daemon/net/gen1_link.hpp"
 #include "daemon/net/gen2_link.hpp"
+#include "daemon/net/hub_link.hpp"
 #include "daemon/net/interfaces.hpp"
 
 namespace lidard {
@@ -19,6 +20,16 @@ bool may_be_gen2(const SensorConfig& sensor) {
                       : !sensor.serial.empty() || sensor.address;
 }
 
+/// Which LiDARs a Hub has shows only once it is connected.
+bool may_be_on_hub(const SensorConfig& sensor, Ipv4 hub) {
+  return (!sensor.model || sensor.model->generation == Generation::first) &&
+         sensor.address.value_or(hub) == hub;
+}
+
+std::string key_of(const Link::Seat& seat, const Sighting& unit) {
+  return unit.is_hub() ? "Hub " + unit.serial : seat.name;
+}
+
 }  // namespace
 
 Fleet::Fleet(boost::asio::io_context& io, Receiver& receiver, Sensors& sensors,
@@ -30,56 +41,38 @@ Fleet::Fleet(boost::asio::io_context& io, Receiver& receiver, Sensors& sensors,
       host_(host),
       seeker_(io, [this] { seek_gen2(); }),
       sweeper_(io, [this] { sweep(); }) {
-  for (UdpSocket& socket : broadcast_sockets(host, gen1::announcement_port)) {
-    listeners_.emplace_back(
-        io, std::move(socket), sensors.unowned(),
-        [this](Ipv4 sender, const gen1::ControlFrame& frame) {
-          if (const std::optional<gen1::Announcement> unit = gen1::parse_announcement(frame)) {
-            heard(
-                {Generation::first, unit->serial, unit->device_type, {sender, gen1::command_port}});
-          } else {
-            sensors_.unowned()->add(Count::bad_control);
-          }
-        });
-  }
+  lookout_.emplace(io, host, sensors.unowned(), [this](const Sighting& unit) { heard(unit); });
   seeker_.set(0ns);
 }
 
 /// Asks for the listed units that may be Gen2 and give no data.
 void Fleet::seek_gen2() {
-  if (is_leaving_) {
+  if (!lookout_) {
     return;
   }
   seeker_.set(steady_now() + seeking_interval);
-  std::vector<SensorConfig> missing = sensors_.listed();
-  std::erase_if(missing, [&](const SensorConfig& sensor) {
-    const auto found = members_.find(sensor.name);
-    const Link* link = found == members_.end() ? nullptr : found->second.link.get();
-    return !may_be_gen2(sensor) ||
-           (link && !link->is_searching() &&
-            (link->report().state == SensorState::standby ||
-             steady_now() - link->vitals()->last_arrival.load() < seeking_interval));
-  });
-  finder_failure_.reset();
-  if (missing.empty()) {
-    finder_.reset();
-    return;
-  }
-  try {
-    if (!finder_) {
-      finder_.emplace(
-          io_, host_, sensors_.unowned(), [this](Ipv4 sender, const gen2::Identity& unit) {
-            heard(
-                {Generation::second, unit.serial, unit.device_type, {sender, unit.commands.port}});
-          });
-    }
-    for (const SensorConfig& sensor : missing) {
+  leave_useless_hubs();
+  std::vector<Ipv4> addresses;
+  bool everywhere = false;
+  for (const SensorConfig& sensor : sensors_.listed()) {
+    const std::optional<LinkReport> link = report(sensor.name);
+    const bool is_there =
+        link && link->state != SensorState::waiting &&
+        (link->state == SensorState::standby ||
+         steady_now() - sensors_.vitals_for(sensor.name)->last_arrival.load() < seeking_interval);
+    if (may_be_gen2(sensor) && sensor.slot == 0 && !is_there) {
+      everywhere = everywhere || !sensor.address;
       if (sensor.address) {
-        finder_->ask(*sensor.address);
+        addresses.push_back(*sensor.address);
       }
     }
-    if (std::ranges::any_of(missing, [](const SensorConfig& sensor) { return !sensor.address; })) {
-      finder_->ask_all();
+  }
+  finder_failure_.reset();
+  try {
+    if (addresses.empty() && !everywhere) {
+      lookout_->stop_asking();
+    } else {
+      lookout_->ask(addresses, everywhere);
     }
   } catch (const std::runtime_error& error) {
     finder_failure_ =
@@ -90,42 +83,82 @@ void Fleet::seek_gen2() {
 void Fleet::heard(const Sighting& unit) {
   try {
     take(unit);
-    ignored_.erase(unit.serial);
   } catch (const std::runtime_error& reason) {
-    if (ignored_.size() < max_sensors || ignored_.contains(unit.serial)) {
-      ignored_[unit.serial] = {fmt::format("ignoring {} at {}: {}", unit.serial,
-                                           to_string(unit.commands.address), reason.what()),
-                               steady_now()};
-    }
+    ignore(unit.serial, unit.commands.address, reason.what());
   }
 }
 
-/// Throws the reason if the unit is to be ignored.
-void Fleet::take(const Sighting& unit) {
+void Fleet::ignore(const std::string& serial, Ipv4 address, const std::string& reason) {
+  if (ignored_.size() < max_sensors || ignored_.contains(serial)) {
+    ignored_[serial] = {fmt::format("ignoring {} at {}: {}", serial, to_string(address), reason),
+                        steady_now()};
+  }
+}
+
+std::optional<Link::Seat> Fleet::find_seat(const UnitFacts& unit) {
+  const std::optional<SensorConfig> sensor = sensors_.identify(unit);
+  if (!sensor ||
+      (unit.model && unit.model->generation == Generation::second && !may_be_gen2(*sensor))) {
+    ignore(unit.serial, unit.sender.address, "it is not in the config");
+    return std::nullopt;
+  }
+  if (unit.model && sensor->model && sensor->model->device_type != unit.model->device_type) {
+    ignore(
+        unit.serial, unit.sender.address,
+        fmt::format("it is a {}, and the config says {}", unit.model->name, sensor->model->name));
+    return std::nullopt;
+  }
+  return Link::Seat{sensor->name, sensor->settings, sensors_.vitals_for(sensor->name)};
+}
+
+Link::Seat Fleet::seat_of_hub(const Sighting& hub) const {
+  const std::vector<SensorConfig> listed = sensors_.listed();
+  const auto is_missed = [&](const SensorConfig& sensor) {
+    return may_be_on_hub(sensor, hub.commands.address) &&
+           report(sensor.name).value_or(LinkReport{}).state == SensorState::waiting;
+  };
+  const bool is_ours = listed.empty() || members_.contains(key_of({}, hub)) ||
+                       std::ranges::any_of(listed, is_missed);
+  if (!is_ours ||
+      (refused_until_.contains(key_of({}, hub)) && !members_.contains(key_of({}, hub)))) {
+    throw std::runtime_error("it is a Hub, and none of its LiDARs is in the config");
+  }
+  return {.vitals = sensors_.unowned()};
+}
+
+/// Throws the reason if the unit is to be ignored, unless that has been noted.
+void Fleet::take(Sighting unit) {
+  std::erase_if(refused_until_, [](const auto& each) { return each.second < steady_now(); });
   const Ipv4 address = unit.commands.address;
-  const std::optional<SensorConfig> sensor = sensors_.identify(unit.serial, address);
-  if (!sensor || (unit.generation == Generation::second && !may_be_gen2(*sensor))) {
+  const std::optional<SensorConfig> sensor = sensors_.identify({{address}, false, unit.serial});
+  if (unit.generation == Generation::second && (!sensor || !may_be_gen2(*sensor))) {
     throw std::runtime_error("it is not in the config");
   }
-  if (unit.generation == Generation::first && unit.device_type == gen1::hub_device_type) {
-    throw std::runtime_error("it is a Hub, which lidard does not drive");
+  if (unit.generation == Generation::second && unit.device_type == 0 && sensor && sensor->model) {
+    unit.device_type = sensor->model->device_type;
   }
+  const std::optional<Link::Seat> seat =
+      unit.is_hub() ? seat_of_hub(unit) : find_seat({{address}, false, unit.serial, unit.model()});
+  if (!seat) {
+    return;
+  }
+  ignored_.erase(unit.serial);
   const std::vector<InterfaceAddress> addresses = interface_addresses();
   const std::optional<Ipv4> host = host_address_for(address, host_, addresses);
   if (!host) {
     throw std::runtime_error(explain_unreachable(host_, addresses));
   }
   SensorClaims::Held claims = claims_.take_unit(unit.serial, address);
-  if (Member* member = join(*sensor, unit)) {
+  if (Member* member = join(*seat, unit)) {
     member->claims = std::move(claims);
     member->link->sighted(unit.commands, *host);
   }
 }
 
 /// Null if the unit cannot have its name's link now.
-Fleet::Member* Fleet::join(const SensorConfig& sensor, const Sighting& unit) {
-  std::erase_if(refused_until_, [](const auto& each) { return each.second < steady_now(); });
-  auto found = members_.find(sensor.name);
+Fleet::Member* Fleet::join(const Link::Seat& seat, const Sighting& unit) {
+  const std::string key = key_of(seat, unit);
+  auto found = members_.find(key);
   if (found != members_.end() && found->second.link->serial() != unit.serial) {
     // Another unit at a listed address takes over once the first has gone.
     if (!found->second.link->is_searching()) {
@@ -135,40 +168,43 @@ Fleet::Member* Fleet::join(const SensorConfig& sensor, const Sighting& unit) {
     found = members_.end();
   }
   if (found == members_.end()) {
-    if (members_.size() == max_sensors || refused_until_.contains(sensor.name)) {
+    if (members_.size() == max_sensors || refused_until_.contains(key)) {
       return nullptr;
     }
-    found = members_.emplace(sensor.name, Member{make_link(sensor, unit)}).first;
+    found = members_.emplace(key, Member{make_link(seat, unit)}).first;
   }
   return &found->second;
 }
 
-std::unique_ptr<Link> Fleet::make_link(const SensorConfig& sensor, const Sighting& unit) {
-  const Model* model = unit.model();
-  if (model && sensor.model && sensor.model->device_type != model->device_type) {
-    throw std::runtime_error(
-        fmt::format("it is a {}, and the config says {}", model->name, sensor.model->name));
-  }
-  if (!model && unknown_models_.size() < max_sensors &&
+std::unique_ptr<Link> Fleet::make_link(const Link::Seat& seat, const Sighting& unit) {
+  if (!unit.model() && unknown_models_.size() < max_sensors &&
       unknown_models_.insert(unit.serial).second) {
-    log(Severity::warning, {sensor.name, unit.serial},
+    log(Severity::warning, {seat.name, unit.serial},
         fmt::format("{} has the unknown model code {}; its timing is taken from its data",
                     unit.serial, unit.device_type));
   }
-  const std::shared_ptr<Vitals> vitals = sensors_.vitals_for(sensor.name);
-  const auto get_feed = [=, this](Ipv4 address) {
-    std::shared_ptr<SensorFeed> feed = sensors_.admit(unit.serial, address, model, vitals);
+  const auto get_feed = [this](const UnitFacts& facts, const Link::Seat& to) {
+    std::shared_ptr<SensorFeed> feed = sensors_.admit(facts, to.vitals);
     if (!feed) {
-      refused_until_[sensor.name] = steady_now() + refusal_time;
+      refused_until_[to.name] = steady_now() + refusal_time;
     }
     return feed;
   };
-  const auto pose_read = [this, name = sensor.name](const gen1::Extrinsics& stored) {
+  const auto pose_read = [this](const std::string& name, const Extrinsics& stored) {
     sensors_.set_unit_pose(name, {stored.x_mm / 1e3, stored.y_mm / 1e3, stored.z_mm / 1e3,
                                   stored.roll_deg, stored.pitch_deg, stored.yaw_deg});
   };
-  const Link::Plan plan{sensor.name, unit,     sensor.settings, host_,
-                        vitals,      get_feed, pose_read,       [this] { sweeper_.set(0ns); }};
+  const Link::Plan plan{unit,
+                        seat,
+                        host_,
+                        sensors_.tap(),
+                        [this](const UnitFacts& facts) { return find_seat(facts); },
+                        get_feed,
+                        pose_read,
+                        [this] { sweeper_.set(0ns); }};
+  if (unit.is_hub()) {
+    return std::make_unique<HubLink>(io_, receiver_, plan);
+  }
   if (unit.generation == Generation::first) {
     return std::make_unique<Gen1Link>(io_, receiver_, plan);
   }
@@ -178,20 +214,30 @@ std::unique_ptr<Link> Fleet::make_link(const SensorConfig& sensor, const Sightin
 void Fleet::reconfigure() {
   refused_until_.clear();
   for (const auto& [name, member] : members_) {
-    Link& link = *member.link;
-    const auto sensor = sensors_.identify(link.serial(), link.address());
-    // With other vitals, the name's streams have been closed, and the unit must be admitted anew.
-    if (sensor && sensor->name == name && link.vitals() == sensors_.vitals_for(name)) {
-      link.change(sensor->settings);
-    } else {
-      link.leave();
-    }
+    member.link->reconsider();
   }
 }
 
 std::optional<LinkReport> Fleet::report(const std::string& name) const {
-  const auto found = members_.find(name);
-  return found == members_.end() ? std::nullopt : std::optional(found->second.link->report());
+  std::optional<LinkReport> best;
+  // A unit may have moved to a Hub, or from one.
+  for (const auto& [key, member] : members_) {
+    if (std::optional<LinkReport> each = member.link->report(name);
+        each && (!best || best->state == SensorState::waiting)) {
+      best = std::move(each);
+    }
+  }
+  return best;
+}
+
+/// Another host may want it.
+void Fleet::leave_useless_hubs() {
+  for (const auto& [key, member] : members_) {
+    if (auto* hub = dynamic_cast<HubLink*>(member.link.get()); hub && hub->is_useless()) {
+      refused_until_[key] = steady_now() + refusal_time;
+      hub->leave();
+    }
+  }
 }
 
 void Fleet::add_ignored_units(std::vector<Problem>& problems, Nanos now) {
@@ -225,9 +271,7 @@ void Fleet::sweep() {
 
 void Fleet::leave(std::function<void()> done) {
   left_ = std::move(done);
-  listeners_.clear();
-  finder_.reset();
-  is_leaving_ = true;
+  lookout_.reset();
   for (const auto& [name, member] : members_) {
     member.link->leave();
   }

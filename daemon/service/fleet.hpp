@@ -3,7 +3,6 @@
 #include <list>
 #include <set>
 
-#include "daemon/net/gen2_finder.hpp"
 #include "daemon/net/link.hpp"
 #include "daemon/net/timer.hpp"
 #include "daemon/service/sensor_claims.hpp"
@@ -11,8 +10,7 @@
 
 namespace lidard {
 
-/// Hears Gen1 announcements, asks for the listed Gen2 units, and keeps a link to each unit that is
-/// ours. It belongs to the thread that runs `io`.
+/// Keeps a link to each unit that is ours. It belongs to the thread that runs `io`.
 class Fleet {
  public:
   Fleet(boost::asio::io_context& io, Receiver& receiver, Sensors& sensors, SensorClaims& claims,
@@ -41,9 +39,13 @@ class Fleet {
   };
 
   void heard(const Sighting& unit);
-  void take(const Sighting& unit);
-  Member* join(const SensorConfig& sensor, const Sighting& unit);
-  std::unique_ptr<Link> make_link(const SensorConfig& sensor, const Sighting& unit);
+  void take(Sighting unit);
+  void ignore(const std::string& serial, Ipv4 address, const std::string& reason);
+  std::optional<Link::Seat> find_seat(const UnitFacts& unit);
+  Link::Seat seat_of_hub(const Sighting& hub) const;
+  Member* join(const Link::Seat& seat, const Sighting& unit);
+  std::unique_ptr<Link> make_link(const Link::Seat& seat, const Sighting& unit);
+  void leave_useless_hubs();
   void seek_gen2();
   void sweep();
 
@@ -52,16 +54,16 @@ class Fleet {
   Sensors& sensors_;
   SensorClaims& claims_;
   Ipv4 host_;
-  std::map<std::string, Member> members_;  ///< By name.
-  std::list<ControlSocket> listeners_;
+  std::map<std::string, Member> members_;  ///< By name; a Hub by "Hub" and its serial.
+
   std::map<std::string, Ignored> ignored_;      ///< By serial.
   std::set<std::string> unknown_models_;        ///< Serials that have been logged.
   std::map<std::string, Nanos> refused_until_;  ///< Units that got no rings, by name.
-  std::optional<Gen2Finder> finder_;
+  std::optional<Lookout> lookout_;              ///< Until we leave.
   std::optional<std::string> finder_failure_;
   Timer seeker_;
   Timer sweeper_;
-  bool is_leaving_ = false;
+
   std::function<void()> left_;
 };
 

@@ -5,6 +5,7 @@
 #include "daemon/commands/convert.hpp"
 #include "daemon/commands/discover.hpp"
 #include "daemon/commands/doctor.hpp"
+#include "daemon/commands/import_config.hpp"
 #include "daemon/log/logging.hpp"
 #include "daemon/service/daemon.hpp"
 #include "daemon/service/devices.hpp"
@@ -15,7 +16,9 @@ namespace {
 
 /// What the command line gave. Its values outrank the config's.
 struct Arguments {
-  std::optional<std::string> config, device, address, listen, listen_imu, replay, model, gateway;
+  std::optional<std::string> config, device, address, listen, listen_imu, replay, record, model,
+      gateway;
+  std::string vendor_config;
   std::vector<std::string> set_ip;
   std::string instance{default_instance};
   ReplayPlan replay_plan;
@@ -32,6 +35,9 @@ struct Arguments {
     }
     if (listen_imu) {
       merged.listen_imu = parse_endpoint(*listen_imu);
+    }
+    if (record) {
+      merged.record.path = recording_path(*record);
     }
     return merged;
   }
@@ -85,6 +91,9 @@ void add_daemon_options(CLI::App& app, Arguments& arguments) {
                                        "Play a pcap, pcapng, LVX or LVX2 file, then exit")
                             ->type_name("FILE")
                             ->excludes(listen);
+  app.add_option("--record", arguments.record,
+                 "Record the sensors' datagrams, in files of this name")
+      ->type_name("FILE.pcap");
   app.add_option("--speed", arguments.replay_plan.speed, "Of the replay; default 1")
       ->check(between(0.001, 1e6))
       ->needs(replay);
@@ -171,6 +180,10 @@ int main(int argc, char** argv) {
   add_common_options(*doctor_command, arguments);
   add_place_options(*doctor_command, arguments);
 
+  CLI::App* import_command =
+      app.add_subcommand("import-config", "Print a config for one of the vendor's JSON files");
+  import_command->add_option("VENDOR.json", arguments.vendor_config)->required();
+
   return run_program(app, argc, argv, [&] {
     check_instance_name(arguments.instance);
     start_logging(app.get_subcommands().empty());
@@ -184,6 +197,9 @@ int main(int argc, char** argv) {
     } else if (check_command->parsed()) {
       arguments.merged_config();
       std::cerr << arguments.config.value_or("") << " is valid\n";
+    } else if (import_command->parsed()) {
+      fmt::print("{}",
+                 import_config(read_config_file(arguments.vendor_config), arguments.vendor_config));
     } else if (devices_command->parsed()) {
       print_devices();
     } else {

@@ -1,4 +1,5 @@
 #include "daemon/service/roster.hpp"
+#include "daemon/livox/label.hpp"
 
 namespace lidard {
 namespace {
@@ -7,30 +8,36 @@ bool takes_any(const SensorConfig& sensor) { return sensor.serial.empty() && !se
 
 }  // namespace
 
-std::optional<SensorConfig> Roster::identify(const std::string& serial, Ipv4 address) const {
+std::optional<SensorConfig> Roster::identify(const UnitFacts& unit) const {
+  const std::string& serial = unit.serial;
   if (listed_.empty()) {
-    return SensorConfig{.name = serial.empty() ? to_string(address) : serial};
+    return SensorConfig{.name = unit.name()};
   }
   // A serial follows its unit to any address, so it outranks an address.
   for (const SensorConfig& sensor : listed_) {
-    // The config completes 14 characters to a Gen1 code, and a Gen2 serial has only those.
-    if (!serial.empty() && (sensor.serial == serial || sensor.serial == serial + '1')) {
+    if (!serial.empty() && sensor.serial == with_head_digit(serial)) {
       return sensor;
     }
   }
   for (const SensorConfig& sensor : listed_) {
-    if (takes_any(sensor) ||
-        (sensor.address == address && (serial.empty() || sensor.serial.empty()))) {
+    const bool is_there =
+        sensor.slot == 0
+            ? !unit.is_on_hub && sensor.address == unit.sender.address
+            : Sender{sensor.address.value_or(Ipv4{}), sensor.slot, sensor.head} == unit.sender;
+    if (takes_any(sensor) || (is_there && (serial.empty() || sensor.serial.empty()))) {
       return sensor;
     }
   }
   return std::nullopt;
 }
 
-void Roster::confirm(const std::string& serial, Ipv4 address) {
+void Roster::confirm(const UnitFacts& unit) {
   if (listed_.size() == 1 && takes_any(listed_.front())) {
-    listed_.front().serial = serial;
-    listed_.front().address = address;
+    SensorConfig& only = listed_.front();
+    only.serial = with_head_digit(unit.serial);
+    only.address = unit.sender.address;
+    only.slot = unit.is_on_hub ? unit.sender.slot : 0;
+    only.head = unit.sender.head;
   }
 }
 

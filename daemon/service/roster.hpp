@@ -9,12 +9,11 @@ class Roster {
  public:
   explicit Roster(std::vector<SensorConfig> listed) : listed_(std::move(listed)) {}
 
-  /// `serial` is empty where only data is seen. With no list, every unit gets the defaults and is
-  /// named by its serial or else its address.
-  std::optional<SensorConfig> identify(const std::string& serial, Ipv4 address) const;
+  /// With no list, every unit gets the defaults.
+  std::optional<SensorConfig> identify(const UnitFacts& unit) const;
 
   /// An entry with neither serial nor address stays with the first unit that is confirmed.
-  void confirm(const std::string& serial, Ipv4 address);
+  void confirm(const UnitFacts& unit);
 
   const std::vector<SensorConfig>& listed() const { return listed_; }
 

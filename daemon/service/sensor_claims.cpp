@@ -1,5 +1,6 @@
 #include "daemon/service/sensor_claims.hpp"
 
+#include "daemon/livox/label.hpp"
 #include "daemon/net/claim.hpp"
 
 namespace lidard {
@@ -45,8 +46,7 @@ void SensorClaims::take(const Config& config) {
 }
 
 SensorClaims::Held SensorClaims::take_unit(const std::string& serial, Ipv4 address) {
-  // The config completes 14 characters in the same way.
-  return {hold_serial(serial.size() == 14 ? serial + '1' : serial), hold_address(address)};
+  return {hold_serial(with_head_digit(serial)), hold_address(address)};
 }
 
 }  // namespace lidard

@@ -26,9 +26,11 @@ std::size_t ring_bytes_needed(const Config& config) {
   return bytes;
 }
 
-Sensors::Sensors(std::string instance, const Config& config, Compute& compute, bool wait_for_device)
+Sensors::Sensors(std::string instance, const Config& config, Compute& compute, Recorder& recorder,
+                 bool wait_for_device)
     : grace_(config.grace),
       compute_(compute),
+      recorder_(recorder),
       wait_for_device_(wait_for_device),
       roster_(config.sensors),
       rings_(std::move(instance), compute) {
@@ -138,12 +140,20 @@ bool Sensors::reconcile() {
   }
   rings_.tidy();
   bool changed = false;
+  StoredUnits described;
   for (const auto& [name, entry] : entries_) {
     const bool lacks_pose = entry.config.settings.pose_from_unit && !entry.unit_pose &&
                             !(entry.unit && entry.unit->stored_pose);
     changed |= entry.feed->rewire(lacks_pose ? Wiring{entry.sized_for}
                                              : rings_.wiring_for(entry.source()));
+    if (entry.unit && !lacks_pose) {
+      UnitFacts& unit = described.emplace_back(*entry.unit);
+      unit.model = entry.config.model ? entry.config.model : unit.model;
+      unit.stored_pose = entry.source().pose;
+      unit.stored_name = name;
+    }
   }
+  recorder_.describe(described);
   return changed;
 }
 
@@ -186,9 +196,9 @@ std::vector<SensorConfig> Sensors::listed() const {
   return roster_.listed();
 }
 
-std::optional<SensorConfig> Sensors::identify(const std::string& serial, Ipv4 address) const {
+std::optional<SensorConfig> Sensors::identify(const UnitFacts& unit) const {
   const std::lock_guard lock(mutex_);
-  return roster_.identify(serial, address);
+  return roster_.identify(unit);
 }
 
 std::shared_ptr<Vitals> Sensors::vitals_for(const std::string& name) const {
@@ -197,25 +207,26 @@ std::shared_ptr<Vitals> Sensors::vitals_for(const std::string& name) const {
   return found == entries_.end() ? std::make_shared<Vitals>() : found->second.vitals;
 }
 
-std::shared_ptr<SensorFeed> Sensors::admit(const std::string& serial, Ipv4 address,
-                                           const Model* announced, std::shared_ptr<Vitals> vitals,
-                                           std::optional<Pose> stored_pose) {
+std::shared_ptr<SensorFeed> Sensors::admit(const UnitFacts& unit, std::shared_ptr<Vitals> vitals) {
   const std::lock_guard lock(mutex_);
-  const std::optional<SensorConfig> sensor = roster_.identify(serial, address);
+  const std::optional<SensorConfig> sensor = roster_.identify(unit);
   std::shared_ptr<SensorFeed> feed;
-  attempt(to_string(address), sensor ? Severity::error : Severity::warning, [&] {
+  attempt(unit.place(), sensor ? Severity::error : Severity::warning, [&] {
     if (!sensor) {
-      throw std::runtime_error("it is not in the config");
+      throw std::runtime_error(
+          unit.is_on_hub ? "it is not in the config, where a LiDAR on a Hub needs its slot"
+                         : "it is not in the config");
     }
     const auto found = entries_.find(sensor->name);
-    Entry& entry = found != entries_.end()
-                       ? found->second
-                       : add(*sensor, sensor->model ? sensor->model : announced, std::move(vitals));
-    roster_.confirm(serial, address);
-    if (entry.unit && entry.unit->serial != serial) {
+    Entry& entry =
+        found != entries_.end()
+            ? found->second
+            : add(*sensor, sensor->model ? sensor->model : unit.model, std::move(vitals));
+    roster_.confirm(unit);
+    if (entry.unit && entry.unit->serial != unit.serial) {
       entry.unit_pose.reset();
     }
-    entry.unit = {serial, address, announced, stored_pose};
+    entry.unit = unit;
     feed = entry.feed;
   });
   if (feed) {
@@ -238,23 +249,24 @@ void Sensors::set_unit_pose(const std::string& name, const Pose& pose) {
 }
 
 Senders Sensors::make_senders(StoredUnits units) {
-  return Senders(unowned_, [this, stored = std::move(units)](Ipv4 address) {
-    const StoredUnit unit = stored.of(address);
-    std::shared_ptr<SensorFeed> feed =
-        admit(unit.serial, address, unit.model, std::make_shared<Vitals>(),
-              stored.empty() ? std::nullopt : std::optional(unit.pose.value_or(Pose{})));
-    if (const auto sensor = identify(unit.serial, address); sensor && feed) {
-      feed->set_model(sensor->model ? sensor->model : unit.model);
-      log(Severity::info, {sensor->name}, "taking the data from " + to_string(address));
-    }
-    return feed;
-  });
+  return Senders(
+      unowned_,
+      [this, stored = std::move(units)](const UnitFacts& heard) {
+        const UnitFacts unit = stored.of(heard);
+        std::shared_ptr<SensorFeed> feed = admit(unit, std::make_shared<Vitals>());
+        if (const auto sensor = identify(unit); sensor && feed) {
+          feed->set_model(sensor->model ? sensor->model : unit.model);
+          log(Severity::info, {sensor->name}, "taking the data from " + unit.place());
+        }
+        return feed;
+      },
+      tap());
 }
 
 /// Nothing if the new roster has no such sensor, or gives its unit another name.
 std::optional<SensorConfig> Sensors::new_config_of(const Entry& entry) const {
   if (entry.unit) {
-    auto sensor = roster_.identify(entry.unit->serial, entry.unit->address);
+    auto sensor = roster_.identify(*entry.unit);
     return sensor && sensor->name == entry.config.name ? sensor : std::nullopt;
   }
   const auto found = std::ranges::find(roster_.listed(), entry.config.name, &SensorConfig::name);
@@ -268,7 +280,7 @@ void Sensors::reconfigure(const Config& config) {
   // An entry that takes any unit stays with the one that it has.
   for (const auto& [name, entry] : entries_) {
     if (entry.unit && new_config_of(entry)) {
-      roster_.confirm(entry.unit->serial, entry.unit->address);
+      roster_.confirm(*entry.unit);
     }
   }
   set_views(config.streams);
@@ -310,12 +322,13 @@ void Sensors::look(Health& health,
   const std::lock_guard lock(mutex_);
   for (auto& [name, entry] : entries_) {
     const SensorConfig& config = entry.config;
-    const Unit unit = entry.unit.value_or(Unit{config.serial, config.address.value_or(Ipv4{})});
+    const UnitFacts unit =
+        entry.unit.value_or(UnitFacts{{config.address.value_or(Ipv4{})}, false, config.serial});
     const Model* model = unit.model ? unit.model : config.model;
     const bool is_only_heard = entry.unit && (unit.serial.empty() || unit.stored_pose);
     SensorHealth& sensor = health.sensors.emplace_back(
         SensorHealth{.subject = {name, unit.serial},
-                     .address = unit.address.is_any() ? "" : to_string(unit.address),
+                     .address = unit.sender.address.is_any() ? "" : to_string(unit.sender.address),
                      .model = model ? std::string(model->name) : "",
                      .has_imu_stream = rings_.has_imu(imu_stream_name(name)),
                      .link = link_of(name).value_or(

@@ -3,7 +3,7 @@
 #include <mutex>
 
 #include "daemon/assembly/senders.hpp"
-#include "daemon/capture/capture_reader.hpp"
+#include "daemon/capture/recorder.hpp"
 #include "daemon/health/sensor_monitor.hpp"
 #include "daemon/health/stream_monitor.hpp"
 #include "daemon/service/rings.hpp"
@@ -19,7 +19,8 @@ std::size_t ring_bytes_needed(const Config& config);
 class Sensors {
  public:
   /// Makes the rings of the listed sensors now, so that readers find them and errors come early.
-  Sensors(std::string instance, const Config& config, Compute& compute, bool wait_for_device);
+  Sensors(std::string instance, const Config& config, Compute& compute, Recorder& recorder,
+          bool wait_for_device);
   Sensors(const Sensors&) = delete;
   Sensors& operator=(const Sensors&) = delete;
   /// Logs the totals.
@@ -27,15 +28,13 @@ class Sensors {
 
   /// As the config has them.
   std::vector<SensorConfig> listed() const;
-  std::optional<SensorConfig> identify(const std::string& serial, Ipv4 address) const;
+  std::optional<SensorConfig> identify(const UnitFacts& unit) const;
 
   /// The sensor's, or new ones to pass to `admit` if it has no rings yet.
   std::shared_ptr<Vitals> vitals_for(const std::string& name) const;
 
   /// The unit's feed, with rings made if need be. Null if it gets none; `look` says why.
-  std::shared_ptr<SensorFeed> admit(const std::string& serial, Ipv4 address, const Model* announced,
-                                    std::shared_ptr<Vitals> vitals,
-                                    std::optional<Pose> stored_pose = {});
+  std::shared_ptr<SensorFeed> admit(const UnitFacts& unit, std::shared_ptr<Vitals> vitals);
 
   /// Until this call, a sensor that takes its pose from its unit gives nothing.
   void set_unit_pose(const std::string& name, const Pose& pose);
@@ -43,8 +42,12 @@ class Sensors {
   /// For a port or a file on which any sensor may turn up.
   Senders make_senders(StoredUnits units = {});
 
+  Senders::Tap tap() const {
+    return
+        [&recorder = recorder_](const UdpPacket& packet, Nanos utc) { recorder.push(packet, utc); };
+  }
   /// Of traffic that belongs to no sensor.
-  const std::shared_ptr<Counters>& unowned() const { return unowned_; }
+  const std::shared_ptr<Vitals>& unowned() const { return unowned_; }
 
   /// Takes new lists. Only streams whose frames would change get new rings.
   void reconfigure(const Config& config);
@@ -59,19 +62,12 @@ class Sensors {
             const std::function<std::optional<LinkReport>(const std::string&)>& link_of, Nanos now);
 
  private:
-  struct Unit {
-    std::string serial;
-    Ipv4 address;
-    const Model* model;
-    std::optional<Pose> stored_pose;  ///< In a file.
-  };
-
   struct Entry {
     SensorConfig config;
     std::uint32_t order;
     std::shared_ptr<Vitals> vitals;
     const Model* sized_for;
-    std::optional<Unit> unit;  ///< Once there has been one.
+    std::optional<UnitFacts> unit;  ///< Once there has been one.
     std::optional<Pose> unit_pose;
     std::shared_ptr<SensorFeed> feed;
     SensorMonitor monitor;
@@ -109,8 +105,9 @@ class Sensors {
 
   Nanos grace_;
   Compute& compute_;
+  Recorder& recorder_;
   bool wait_for_device_;
-  std::shared_ptr<Counters> unowned_ = std::make_shared<Counters>();
+  std::shared_ptr<Vitals> unowned_ = std::make_shared<Vitals>();
   mutable std::mutex mutex_;
   Roster roster_;
   Rings rings_;

@@ -10,7 +10,8 @@
 
 namespace lidard {
 
-Service::Source::Source(const Premises& premises, const Config& config) : claims(config.address) {
+Service::Source::Source(const Premises& premises, const Config& config)
+    : recorder(premises.replay.has_value()), claims(config.address) {
   if (premises.replay) {
     capture = CaptureReader::open(premises.replay->path);
     describes_units = capture->describes_units();
@@ -26,6 +27,7 @@ Service::Source::Source(const Premises& premises, const Config& config) : claims
   } else {
     claims.take(config);
   }
+  recorder.follow(config.record);
 }
 
 Service::Service(const Premises& premises, const Config& config)
@@ -34,7 +36,8 @@ Service::Service(const Premises& premises, const Config& config)
       source_(premises, config),
       device_(config.device, premises.hang_marker, open_device),
       board_(premises.instance),
-      sensors_(premises.instance, config, device_.compute(), premises.replay.has_value()),
+      sensors_(premises.instance, config, device_.compute(), source_.recorder,
+               premises.replay.has_value()),
       watchdog_(receiver_),
       ticker_(premises.io, [this] { tick(); }) {
   tick();
@@ -61,8 +64,10 @@ void Service::start_source() {
                       });
                     });
   } else if (source_.socket && config_.listen) {
-    receiver_.add(std::make_shared<Inlet>(
-        Inlet{std::move(*source_.socket), std::move(source_.imu_socket), sensors_.make_senders()}));
+    listener_ = std::make_shared<Inlet>(
+        Inlet{std::move(*source_.socket), std::move(source_.imu_socket), sensors_.make_senders()});
+    look_around();
+    receiver_.add(listener_);
     spdlog::info("listening on {}", to_string(*config_.listen));
   } else {
     fleet_.emplace(premises_.io, receiver_, sensors_, source_.claims, config_.address);
@@ -82,6 +87,7 @@ void Service::apply(const Config& config) {
   } else if (!source_.describes_units) {
     require_no_session(config);
   }
+  source_.recorder.follow(config.record);
   config_ = config;
   sensors_.reconfigure(config);
   if (fleet_) {
@@ -106,6 +112,17 @@ void Service::tick() {
   ticker_.set(steady_now() + monitor_interval);
 }
 
+/// Again and again, since an interface may come later.
+void Service::join_groups() const {
+  if (!config_.address.is_any()) {
+    listener_->join(config_.address);
+    return;
+  }
+  for (const InterfaceAddress& each : interface_addresses()) {
+    listener_->join(each.address);
+  }
+}
+
 /// The checks that need system calls.
 void Service::look_around() {
   machine_problems_.clear();
@@ -115,7 +132,10 @@ void Service::look_around() {
     if (sensors_.restore()) {
       receiver_.drain_all();
     }
-    const Ipv4 wanted = config_.listen ? config_.listen->address : config_.address;
+    if (listener_ && config_.listens_to_a_group()) {
+      join_groups();
+    }
+    const Ipv4 wanted = config_.own_address();
     if (!premises_.replay && !wanted.is_any() && !wanted.is_loopback()) {
       if (const auto complaint = explain_missing(wanted, interface_addresses())) {
         machine_problems_.push_back(
@@ -139,6 +159,7 @@ void Service::look(Nanos now) {
   if (fleet_) {
     fleet_->add_ignored_units(health.problems, now);
   }
+  source_.recorder.look(health.problems, now);
   problem_log_.update(health.problems, {}, now);
   other_traffic_.update(health.other_traffic, {}, now);
   if (reload_problem_) {

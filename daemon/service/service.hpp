@@ -51,6 +51,7 @@ class Service {
     bool describes_units = false;
     std::optional<DataSocket> socket;
     std::optional<DataSocket> imu_socket;
+    Recorder recorder;
     SensorClaims claims;
   };
 
@@ -58,6 +59,7 @@ class Service {
   void tick();
   void look(Nanos now);
   void look_around();
+  void join_groups() const;
 
   // These stop in reverse order: sources, then rings, then the device.
   const Premises& premises_;
@@ -67,6 +69,7 @@ class Service {
   HealthBoard board_;
   Sensors sensors_;
   Receiver receiver_;
+  std::shared_ptr<Inlet> listener_;
   std::optional<Fleet> fleet_;
   std::optional<Replay> replay_;
 

@@ -1,5 +1,7 @@
 #include "daemon/sim/gen2_registers.hpp"
 
+#include <fmt/format.h>
+
 namespace lidard::sim {
 namespace {
 
@@ -15,12 +17,25 @@ Gen2Registers::Gen2Registers(const UnitPlan& plan)
                 {plan.address, gen2::ports_of(plan.model).commands}},
       announce_to_(plan.announce_to),
       is_hap_(gen2::is_hap(plan.model)),
+      answers_discovery_(plan.answers_discovery),
       keys_{{Key::data_type, {gen2::millimetre_type}}, {Key::pattern, {0}},
             {Key::point_destination, Bytes(8)},        {Key::imu_destination, Bytes(8)},
             {Key::pose, pack(plan.stored_pose())},     {Key::imu, {1}},
             {Key::firmware, {13, 18, 2, 40}},          {Key::firmware_type, {1}}} {
+  keys_[Key::own_address] = Bytes(12);
+  keys_[Key::serial] = pack(to_field(identity_.serial));
+  if (gen2::is_avia2(plan.model)) {
+    keys_[Key::first_echo] = {0};
+  } else {
+    const std::string product = plan.device_type ? "" : fmt::format("DevType:{}", plan.model->name);
+    keys_[Key::product].assign(product.begin(), product.end());
+    keys_[Key::product].resize(64);
+  }
   if (is_hap_) {
     keys_[Key::hold_points] = {0};
+    keys_[Key::hap_faults] =
+        pack(std::array<std::uint64_t, 4>{plan.status == 0 ? 0 : 3ULL << (plan.status % 32 * 2)});
+    keys_[Key::diagnosis] = {0, 0};
   } else {
     keys_.insert({{Key::push_destination, Bytes(8)},
                   {Key::sensitivity, {0}},
@@ -54,7 +69,7 @@ Endpoint Gen2Registers::destination(Key key) const {
 Bytes Gen2Registers::write(ByteSpan payload, Nanos now) {
   const gen2::Keys wanted = gen2::parse_keys(payload, 4);
   for (const auto& [key, value] : wanted) {
-    if (!keys_.contains(key) || key >= Key::firmware) {
+    if (!keys_.contains(key) || key >= Key::serial) {
       return pack(gen2::unsupported_key, key);
     }
     if (value.size() != keys_[key].size()) {
@@ -90,6 +105,9 @@ std::optional<Emission> Gen2Registers::receive(const Endpoint& from, ByteSpan by
   };
   switch (request->command) {
     case gen2::Command::discovery:
+      if (!answers_discovery_) {
+        return std::nullopt;
+      }
       return Emission{Emission::Kind::discovery,
                       {announce_to_, gen2::discovery_port},
                       ack(gen2::encode_identity(identity_))};
@@ -97,6 +115,9 @@ std::optional<Emission> Gen2Registers::receive(const Endpoint& from, ByteSpan by
       return Emission{Emission::Kind::control, from, ack(write(request->payload, now))};
     case gen2::Command::read_keys:
       return Emission{Emission::Kind::control, from, ack(read(request->payload))};
+    case gen2::Command::reboot:
+    case gen2::Command::gps_time:
+      return Emission{Emission::Kind::control, from, ack({gen2::accepted})};
     default:
       return Emission{Emission::Kind::control, from, ack({1})};
   }

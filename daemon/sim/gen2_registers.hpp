@@ -33,6 +33,7 @@ class Gen2Registers {
   gen2::Identity identity_;
   Ipv4 announce_to_;
   bool is_hap_;
+  bool answers_discovery_;
   gen2::Keys keys_;
   std::uint32_t sequence_ = 0;
   Nanos next_push_ = never;

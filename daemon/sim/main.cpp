@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <boost/algorithm/string/predicate.hpp>
+
 #include "client_lib/cli/program.hpp"
 #include "client_lib/cli/stop_signal.hpp"
 #include "daemon/sim/simulation.hpp"
@@ -50,13 +52,33 @@ void add_events(CLI::App& app, const std::string& name, std::vector<Event>& even
   });
 }
 
-void add_unit_options(CLI::App& app, UnitPlan& plan) {
+void add_unit_options(CLI::App& app, UnitPlan& plan, std::vector<const Model*>& on_hub) {
   add_parsed(app, "--model", "MODEL",
              "Mid-40, Mid-100, Mid-70, Horizon, Tele-15, Avia (default), Mid-360, Mid-360S, "
-             "Mid-360L or HAP",
-             [&](const std::string& text) { plan.model = &model_named(text); });
+             "Mid-360L, HAP, Avia2, or Hub for --hub Mid-40,Horizon",
+             [&](const std::string& text) {
+               if (boost::algorithm::iequals(text, "hub")) {
+                 on_hub = {&model_named("Mid-40"), &model_named("Horizon")};
+               } else {
+                 plan.model = &model_named(text);
+               }
+             });
+  app.add_option_function<std::vector<std::string>>(
+         "--hub",
+         [&](const std::vector<std::string>& names) {
+           on_hub.clear();
+           for (const std::string& name : names) {
+             if (on_hub.emplace_back(&model_named(name))->generation != Generation::first) {
+               throw std::invalid_argument("a Hub takes only Gen1 models");
+             }
+           }
+         },
+         "Be a Hub with a sensor of each of these models")
+      ->delimiter(',')
+      ->expected(1, 9)
+      ->type_name("MODEL,...");
   add_parsed(app, "--serial", "CODE", "15 letters and digits", [&](const std::string& text) {
-    plan.serial = gen1::normalise_serial(text).value_or("");
+    plan.serial = normalise_serial(text).value_or("");
     if (plan.serial.size() != 15) {
       throw std::invalid_argument("--serial needs 15 letters and digits");
     }
@@ -68,7 +90,7 @@ void add_unit_options(CLI::App& app, UnitPlan& plan) {
   add_parsed(app, "--send-to", "IP:PORT", "Send data there from the start, with no session",
              [&](const std::string& text) { plan.send_to = parse_endpoint(text); });
   add_parsed(app, "--return-mode", "MODE", "Until a host sets it: first, strongest, dual or triple",
-             [&](const std::string& text) { plan.return_mode = gen1::return_mode_named(text); });
+             [&](const std::string& text) { plan.return_mode = return_mode_named(text); });
   app.add_flag("--spherical", plan.spherical, "Send spherical points until a host says otherwise");
   app.add_flag("--centimetres", plan.in_centimetres, "Send Gen2's short points")
       ->excludes("--spherical");
@@ -109,9 +131,11 @@ void add_fault_options(CLI::App& app, UnitPlan& plan) {
   add_time(app, "--jitter-ms", faults.jitter, 1e-3, 0, 1000, "Delay data by up to this, in order");
   add_events(app, "--outage", faults.outages, "Pull the cable; may be repeated");
   add_events(app, "--power-cut", plan.power_cuts, "Switch the unit off; may be repeated");
+  app.add_flag("!--no-discovery", plan.answers_discovery,
+               "A Gen2 unit answers no discovery, as if broadcasts were blocked");
   app.add_option("--status", plan.status,
                  "Status bits, such as 0x40000040 for a dirty window; in Gen2 a fault code, such "
-                 "as 0x01040002");
+                 "as 0x01040002, or a HAP's status field, such as 26");
 
   app.option_defaults()->group("Clock");
   add_choice(app, "--time", plan.clock.type, "The time source",
@@ -127,7 +151,7 @@ void add_fault_options(CLI::App& app, UnitPlan& plan) {
 }
 
 void complete(UnitPlan& plan, bool announce_given, bool to_file) {
-  if (gen1::returns_of(plan.return_mode) > plan.model->max_returns) {
+  if (returns_of(plan.return_mode) > plan.model->max_returns) {
     throw std::invalid_argument(
         fmt::format("a {} gives {} return(s) at most", plan.model->name, plan.model->max_returns));
   }
@@ -137,11 +161,8 @@ void complete(UnitPlan& plan, bool announce_given, bool to_file) {
   if (to_file && !plan.send_to) {
     plan.send_to = {{{127, 0, 0, 1}}, 56001};
   }
-  if (plan.model->generation == Generation::first ? plan.in_centimetres
-                                                  : plan.clock.type == gen1::stamp_pps) {
-    throw std::invalid_argument(
-        fmt::format("a {} has no {}", plan.model->name,
-                    plan.in_centimetres ? "points in centimetres" : "PPS-only time"));
+  if (plan.model->generation == Generation::first && plan.in_centimetres) {
+    throw std::invalid_argument(fmt::format("a {} has no points in centimetres", plan.model->name));
   }
 }
 
@@ -156,8 +177,11 @@ int main(int argc, char** argv) {
   int count = 1;
   Nanos duration = never;
   std::string capture;
-  sim::add_unit_options(app, plan);
-  app.add_option("--count", count, "How many sensors, at rising addresses")->check(between(1, 64));
+  std::vector<const Model*> on_hub;
+  sim::add_unit_options(app, plan, on_hub);
+  app.add_option("--count", count, "How many sensors, at rising addresses")
+      ->check(between(1, 64))
+      ->excludes("--hub");
   sim::add_time(app, "--duration", duration, 1, 0, 1e8, "Stop after this many seconds");
   app.add_option("--pcap", capture, "Write the data to this file instead of sending it")
       ->type_name("FILE")
@@ -166,7 +190,8 @@ int main(int argc, char** argv) {
 
   return run_program(app, argc, argv, [&] {
     sim::complete(plan, app.count("--announce-to") > 0, !capture.empty());
-    const std::vector<sim::UnitPlan> plans = sim::multiply(plan, count);
+    const std::vector<sim::UnitPlan> plans =
+        on_hub.empty() ? sim::multiply(plan, count) : std::vector{sim::make_hub(plan, on_hub)};
     const StopSignal stop(1);
     const auto keep_going = [&] { return !stop.requested(); };
     const std::vector<sim::WiredUnit> units =

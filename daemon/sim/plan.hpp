@@ -6,6 +6,7 @@
 
 #include "daemon/livox/address.hpp"
 #include "daemon/livox/gen1_control.hpp"
+#include "daemon/livox/settings.hpp"
 #include "daemon/sim/scanner.hpp"
 
 namespace lidard::sim {
@@ -37,24 +38,31 @@ struct ClockPlan {
 struct UnitPlan {
   const Model* model = &model_named("Avia");
   std::optional<std::uint8_t> device_type;  ///< To announce instead of the model's.
+  std::vector<UnitPlan> lidars;             ///< Makes it a Hub with these.
+  std::uint8_t slot = 1;
   std::string serial = "SIMULATED000011";
   Ipv4 address{{127, 0, 0, 2}};
   Ipv4 announce_to{{127, 0, 0, 1}};
   std::optional<Endpoint> send_to;  ///< Data flows there from the start, with no session.
-  gen1::ReturnMode return_mode = gen1::ReturnMode::first;
+  ReturnMode return_mode = ReturnMode::first;
   bool spherical = false;
   bool in_centimetres = false;
   gen1::WorkState work_state = gen1::WorkState::normal;
   std::uint32_t status = 0;  ///< Warning bits, to which the clock adds; in Gen2 a fault code.
   std::vector<gen1::Command> silent_commands;  ///< Ignored, with no answer.
   std::vector<Event> power_cuts;
+  bool answers_discovery = true;
   Optics optics;
   ClockPlan clock;
   LinkFaults faults;
   Nanos head_start{};  ///< Keeps its unsynced clock and its IMU out of step with other units'.
   std::uint64_t seed = 1;
 
-  gen1::Extrinsics stored_pose() const {
+  std::uint8_t head() const {
+    return static_cast<std::uint8_t>(std::clamp(serial.back() - '0', 1, 3));
+  }
+
+  Extrinsics stored_pose() const {
     const Pose& pose = optics.pose;
     const auto [roll, pitch, yaw] = to_floats({pose.roll_deg, pose.pitch_deg, pose.yaw_deg});
     const auto mm = [](double metres) {

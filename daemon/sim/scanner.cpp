@@ -2,6 +2,7 @@
 
 #include <numbers>
 #include <numeric>
+#include "daemon/livox/gen2_control.hpp"
 
 namespace lidard::sim {
 namespace {
@@ -20,7 +21,7 @@ Bytes gen1_header(const DataHeader& header) {
   }
   Bytes bytes;
   bytes.reserve(gen1::data_header_bytes + max_sample_bytes);
-  append(bytes, gen1::data_version, std::uint8_t{1}, header.id, std::uint8_t{0}, header.status,
+  append(bytes, gen1::data_version, header.slot, header.id, std::uint8_t{0}, header.status,
          header.stamp_type, header.data_type, stamp);
   return bytes;
 }
@@ -139,7 +140,7 @@ Bytes Scanner::points(const DataHeader& header, Nanos time) {
     Firing firing = aim(seconds, k % model_.lines);
     listen(firing, seconds, type.returns);
     if (model_.generation == Generation::second) {
-      firing.echoes[0].tag = 0;  // Gen2 does not number returns.
+      firing.echoes[0].tag = firing.echoes[1].tag = 0;  // Gen2 does not number returns.
     }
     write(firing, type, bytes);
   }
@@ -174,18 +175,27 @@ Bytes Scanner::finish(const DataHeader& header, ByteSpan samples) {
   const bool is_imu = header.data_type == gen1::imu_type;
   const gen2::DataType cartesian =
       header.in_centimetres ? gen2::centimetre_type : gen2::millimetre_type;
-  const gen2::DataType point_type = header.data_type % 2 == 1 ? gen2::spherical_type : cartesian;
+  const gen2::DataType single = header.data_type % 2 == 1 ? gen2::spherical_type : cartesian;
+  const gen2::DataType point_type = header.data_type == 4 ? gen2::dual_type : single;
   const gen2::TimeType synced =
       header.stamp_type == gen1::stamp_ptp ? gen2::time_ptp : gen2::time_gps;
+  const bool is_avia2 = gen2::is_avia2(&model_);
+  if (is_avia2 && !is_imu && (header.stamp < scan_start_ || header.stamp >= scan_start_ + 100ms)) {
+    scan_start_ = header.stamp;
+    counters_[0] = 0;
+  }
+  const bool is_synced =
+      header.stamp_type == gen1::stamp_ptp || header.stamp_type == gen1::stamp_gps;
   // A real Mid-360 is reported to leave the CRC of points at zero.
-  return gen2::encode_data(
-      {.interval =
-           static_cast<std::uint16_t>(is_imu ? 0 : std::lround(95e7 / model_.firings_per_s)),
-       .counter = counters_.at(is_imu ? 1 : 0)++,
-       .data_type = is_imu ? gen2::imu_type : point_type,
-       .time_type = header.stamp_type == gen1::stamp_unsynced ? gen2::time_unsynced : synced,
-       .stamp = static_cast<std::uint64_t>(header.stamp.count())},
-      samples, is_imu || model_.name != "Mid-360");
+  return gen2::encode_data({.version = is_avia2 ? gen2::avia2_data_version : gen2::data_version,
+                            .interval = static_cast<std::uint16_t>(
+                                is_imu || is_avia2 ? 0 : std::lround(95e7 / model_.firings_per_s)),
+                            .counter = counters_.at(is_imu ? 1 : 0)++,
+                            .data_type = is_imu ? gen2::imu_type : point_type,
+                            .time_type = is_synced ? synced : gen2::time_unsynced,
+                            .stamp = static_cast<std::uint64_t>(
+                                (is_avia2 && !is_imu ? scan_start_ : header.stamp).count())},
+                           samples, is_imu || model_.name != "Mid-360");
 }
 
 }  // namespace lidard::sim

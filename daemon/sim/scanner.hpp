@@ -20,7 +20,7 @@ struct Optics {
 
 /// What a datagram says before its samples. Types are numbered as in Gen1.
 struct DataHeader {
-  std::uint8_t id = 1;
+  std::uint8_t slot = 1, id = 1;
   std::uint32_t status = 0;
   gen1::StampType stamp_type = gen1::stamp_unsynced;
   std::uint8_t data_type = 2;
@@ -63,6 +63,7 @@ class Scanner {
   Optics optics_;
   Mount mount_;
   std::array<std::uint16_t, 2> counters_{};  ///< Of points and of IMU samples, in Gen2.
+  Nanos scan_start_ = -24h;                  ///< Of an Avia 2.
   std::mt19937_64 random_;
   std::normal_distribution<double> normal_;
   std::uniform_real_distribution<double> uniform_;

@@ -59,6 +59,7 @@ class Sockets {
       // No host looks at a Gen1 unit's data ports, and another program may have them.
       const bool is_free =
           plan_.model->generation == Generation::first && kind != Emission::Kind::control;
+      place->second.set_option(IPPROTO_IP, IP_MULTICAST_IF, std::bit_cast<int>(plan_.address));
       place->second.bind({plan_.address, is_free ? std::uint16_t{0} : port});
     }
     return place->second;
@@ -98,6 +99,20 @@ std::vector<UnitPlan> multiply(const UnitPlan& first, int count) {
   return plans;
 }
 
+UnitPlan make_hub(const UnitPlan& plan, const std::vector<const Model*>& models) {
+  UnitPlan hub = plan;
+  hub.serial.back() = '0';
+  for (std::uint8_t slot = 1; const Model* model : models) {
+    UnitPlan first = plan;
+    first.model = model;
+    first.slot = slot;
+    first.seed += 3UL * slot;
+    first.serial.replace(12, 3, fmt::format("{:02}1", slot++));
+    std::ranges::copy(multiply(first, 1), std::back_inserter(hub.lidars));
+  }
+  return hub;
+}
+
 std::vector<WiredUnit> run_live(const std::vector<UnitPlan>& plans, Nanos duration,
                                 const std::function<bool()>& keep_going) {
   std::deque<Sockets> sockets;
@@ -111,6 +126,9 @@ std::vector<WiredUnit> run_live(const std::vector<UnitPlan>& plans, Nanos durati
   std::vector<pollfd> polled;
   for (UnitPlan plan : plans) {
     plan.clock.utc_at_start = utc_at_start;
+    for (UnitPlan& lidar : plan.lidars) {
+      lidar.clock.utc_at_start = utc_at_start;
+    }
     for (const UdpSocket* socket : sockets[units.size()].listening()) {
       polled.push_back({socket->fd(), POLLIN, 0});
     }

@@ -76,6 +76,10 @@ void Unit::follow(const Gen2Registers& registers, Nanos now) {
   imu_ = registers.value(Key::imu) != 0;
   spherical_ = registers.value(Key::data_type) == gen2::spherical_type;
   plan_.in_centimetres = registers.value(Key::data_type) == gen2::centimetre_type;
+  if (plan_.model->max_returns > 1) {
+    return_mode_ =
+        registers.value(Key::data_type) == gen2::dual_type ? ReturnMode::dual : ReturnMode::first;
+  }
   set_sampling(registers.is_sampling() && host_->data.port != 0, now);
 }
 
@@ -100,7 +104,7 @@ std::uint8_t Unit::data_type() const {
   const std::uint8_t cartesian =
       plan_.model->max_returns == 1 && plan_.model->generation == Generation::first
           ? 0
-          : by_returns.at(gen1::returns_of(return_mode_) - 1);
+          : by_returns.at(returns_of(return_mode_) - 1);
   return static_cast<std::uint8_t>(cartesian + (spherical_ ? 1 : 0));
 }
 
@@ -113,7 +117,8 @@ DataHeader Unit::header_at(Nanos time) const {
   for (const Event& step : clock.steps) {
     stamp += time >= step.at ? step.length : 0ns;
   }
-  return {.id = static_cast<std::uint8_t>(std::clamp(plan_.serial.back() - '0', 1, 3)),
+  return {.slot = plan_.slot,
+          .id = plan_.head(),
           .status = plan_.status | sync_bits(clock.type),
           .stamp_type = clock.type,
           .data_type = data_type(),
@@ -217,7 +222,7 @@ std::optional<Bytes> Unit::answer(const gen1::ControlFrame& request, const Endpo
       if (value > plan_.model->max_returns) {
         return Bytes{refused};
       }
-      return_mode_ = static_cast<gen1::ReturnMode>(value);
+      return_mode_ = static_cast<ReturnMode>(value);
       break;
     case Command::set_imu_rate:
       imu_ = value != 0;
@@ -249,6 +254,10 @@ std::vector<Emission> Unit::receive(const Endpoint& from, ByteSpan bytes, Nanos 
   if (gen2_) {
     if (std::optional<Emission> ack = gen2_->receive(from, bytes, now)) {
       acks.push_back(std::move(*ack));
+    }
+    if (const auto request = gen2::parse_control(bytes);
+        request && request->command == gen2::Command::gps_time && request->payload.size() == 9) {
+      take_utc(pack(gen1::encode_utc(Nanos(load<std::int64_t>(request->payload, 1)))), now);
     }
     follow(*gen2_, now);
     return acks;
@@ -284,8 +293,9 @@ Emission Unit::make_points(const Host& host) {
   const double jitter_s =
       std::normal_distribution(-wander_s_ * wander_pull, wander_step_s)(random_);
   wander_s_ += jitter_s;
-  first_firing_ +=
-      from_seconds(to_seconds(scanner_.duration(header.data_type)) * real_pace + jitter_s);
+  first_firing_ += from_seconds(to_seconds(scanner_.duration(header.data_type)) *
+                                    (gen2::is_avia2(plan_.model) ? 1 : real_pace) +
+                                jitter_s);
   next_points_ = first_firing_ + scanner_.duration(header.data_type);
   return {Emission::Kind::points, host.data, std::move(bytes)};
 }

@@ -51,7 +51,7 @@ class Unit {
   std::optional<Gen2Registers> gen2_;
   std::map<gen1::Command, Bytes> requests_;
   gen1::WorkState work_state_;
-  gen1::ReturnMode return_mode_{};
+  ReturnMode return_mode_{};
   bool spherical_ = false;
   bool imu_ = false;
   std::uint16_t sequence_ = 0;

@@ -5,7 +5,9 @@
 namespace lidard::sim {
 
 WiredUnit::WiredUnit(const UnitPlan& plan)
-    : unit_(plan), faults_(plan.faults), random_(~plan.seed) {}
+    : unit_(plan.lidars.empty() ? decltype(unit_)(Unit(plan)) : Hub(plan)),
+      faults_(plan.faults),
+      random_(~plan.seed) {}
 
 bool WiredUnit::is_cut(Nanos now) const {
   return std::ranges::any_of(faults_.outages, [&](const Event& each) { return each.covers(now); });
@@ -19,7 +21,8 @@ void WiredUnit::receive(const Endpoint& from, ByteSpan bytes, Nanos now) {
   if (is_cut(now)) {
     return;
   }
-  for (Emission& ack : unit_.receive(from, bytes, now)) {
+  for (Emission& ack :
+       std::visit([&](auto& unit) { return unit.receive(from, bytes, now); }, unit_)) {
     if (!happens(faults_.ack_loss)) {
       transmit(std::move(ack), now);
     }
@@ -51,7 +54,8 @@ void WiredUnit::transmit(Emission emission, Nanos now) {
 }
 
 Nanos WiredUnit::next_due() const {
-  return std::min(unit_.next_due(), in_flight_.empty() ? never : in_flight_.begin()->first);
+  return std::min(std::visit([](const auto& unit) { return unit.next_due(); }, unit_),
+                  in_flight_.empty() ? never : in_flight_.begin()->first);
 }
 
 void WiredUnit::run_until(Nanos now, const Deliver& deliver) {
@@ -59,7 +63,8 @@ void WiredUnit::run_until(Nanos now, const Deliver& deliver) {
     if (!in_flight_.empty() && in_flight_.begin()->first == due) {
       const auto node = in_flight_.extract(in_flight_.begin());
       deliver(due, node.mapped());
-    } else if (std::optional<Emission> emission = unit_.step()) {
+    } else if (std::optional<Emission> emission =
+                   std::visit([](auto& unit) { return unit.step(); }, unit_)) {
       transmit(std::move(*emission), due);
     }
   }

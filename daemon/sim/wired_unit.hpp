@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "daemon/sim/unit.hpp"
+#include "daemon/sim/hub.hpp"
 
 namespace lidard::sim {
 
@@ -19,7 +19,8 @@ class WiredUnit {
   Nanos next_due() const;
   void run_until(Nanos now, const Deliver& deliver);
 
-  const Unit& unit() const { return unit_; }
+  const Unit& unit() const { return std::get<Unit>(unit_); }
+  const Hub& hub() const { return std::get<Hub>(unit_); }
 
   struct Totals {
     std::uint64_t point_datagrams = 0;  ///< Made, whatever became of them.
@@ -33,7 +34,7 @@ class WiredUnit {
   bool happens(double share) { return std::bernoulli_distribution(share)(random_); }
   Nanos random_delay(Nanos low, Nanos high);
 
-  Unit unit_;
+  std::variant<Unit, Hub> unit_;
   LinkFaults faults_;
   std::mt19937_64 random_;
   std::multimap<Nanos, Emission> in_flight_;

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "shm_protocol/frame_layout.hpp"
+#include "tests/support/process.hpp"
 
 namespace lidard::test {
 namespace {
@@ -199,6 +200,17 @@ std::string difference(const Points& actual, const Points& expected, double tole
     }
   }
   return "";
+}
+
+bool frame_comes(Reader reader, Frame& frame,
+                 const std::function<bool(const lidard_frame_header&)>& wanted) {
+  return eventually(
+      [&] {
+        return reader.read(frame, 100ms) == Status::ok &&
+               (frame.header().flags & LIDARD_FRAME_PARTIAL) == 0 &&
+               (!wanted || wanted(frame.header()));
+      },
+      30s);
 }
 
 }  // namespace lidard::test

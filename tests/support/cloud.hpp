@@ -39,6 +39,10 @@ std::uint64_t total(const Clouds& clouds, std::uint32_t lidard_frame_header::* f
 
 double root_mean_square(const Points& points, const std::function<double(const Point&)>& value);
 
+/// Waits for a frame that is not partial and is as wanted. False if none comes.
+bool frame_comes(Reader reader, Frame& frame,
+                 const std::function<bool(const lidard_frame_header&)>& wanted = nullptr);
+
 /// Fewer than `count` if the stream falls silent for long.
 Clouds read_clouds(Reader& reader, std::size_t count);
 

@@ -58,8 +58,8 @@ Traffic read_traffic(const std::string& path) {
   std::optional<Nanos> start;
   while (const auto record = reader->next()) {
     start = start.value_or(record->time);
-    traffic.push_back(
-        {record->time - *start, Bytes(record->payload.begin(), record->payload.end())});
+    traffic.push_back({record->time - *start,
+                       Bytes(record->packet.payload.begin(), record->packet.payload.end())});
   }
   return traffic;
 }

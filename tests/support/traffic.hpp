@@ -12,7 +12,10 @@ struct Sent {
   /// Of an unsynced or PTP datagram.
   Nanos stamp() const { return Nanos(load<std::int64_t>(bytes, 10)); }
   void set_stamp(Nanos stamp) { std::memcpy(&bytes[10], &stamp, sizeof(stamp)); }
-  bool is_imu() const { return bytes[9] == gen1::imu_type; }
+  bool is_imu() const {
+    return bytes[0] == gen1::data_version ? bytes[9] == gen1::imu_type
+                                          : bytes[10] == gen2::imu_type;
+  }
 };
 
 using Traffic = std::vector<Sent>;

@@ -1,6 +1,9 @@
 // The daemon's sessions with simulated Gen2 units, over loopback.
 #include <gmock/gmock.h>
 
+#include <thread>
+
+#include "daemon/sim/simulation.hpp"
 #include "tests/support/cloud.hpp"
 #include "tests/support/sandbox.hpp"
 
@@ -17,19 +20,15 @@ class Gen2Links : public testing::Test {
   }
 
   bool comes(const std::string& stream,
-             const std::function<bool(const lidard_frame_header&)>& wanted) {
-    Reader reader(stream, sandbox.instance());
-    return eventually([&] {
-      return reader.read(frame, 100ms) == Status::ok &&
-             (frame.header().flags & LIDARD_FRAME_PARTIAL) == 0 && wanted(frame.header());
-    });
+             const std::function<bool(const lidard_frame_header&)>& wanted = nullptr) {
+    return frame_comes(Reader(stream, sandbox.instance()), frame, wanted);
   }
 
   Sandbox sandbox;
   Frame frame;
 };
 
-TEST_F(Gen2Links, L9_BothGenerationsJoinOneStreamInAnyOrderWithTheirOwnPoses) {
+TEST_F(Gen2Links, L4_L10_BothGenerationsJoinOneStreamInAnyOrderWithTheirOwnPoses) {
   const auto hap =
       sandbox.start_sim(2, {"--model", "hap", "--serial", "HAP000000000011", "--ack-loss", "0.3"});
   const auto daemon = sandbox.start_daemon(entry("hap", 2) + entry("mid", 3) + "pose = 'unit'\n" +
@@ -60,9 +59,12 @@ TEST_F(Gen2Links, L3_AUnitThatRestartsOrIsCutOffStreamsAgain) {
 }
 
 TEST_F(Gen2Links, D6_FaultCodesAndTheTemperatureAreReportedInWords) {
-  const auto daemon = sandbox.start_daemon(entry("mid", 2));
+  const auto daemon = sandbox.start_daemon(entry("mid", 2) + entry("hap", 3));
   const auto mid = sandbox.start_sim(2, {"--model", "mid-360s", "--status", "0x01040002"});
   EXPECT_TRUE(daemon->says("mid: the window is dirty or blocked; clean it (fault 0x0104)"));
+  const auto hap =
+      sandbox.start_sim(3, {"--model", "hap", "--serial", "HAP000000000011", "--status", "26"});
+  EXPECT_TRUE(daemon->says("hap: the window is dirty or blocked; clean it (status field 26)"));
   EXPECT_TRUE(sandbox.status_shows("temperature_celsius[^\n]* 42.5", {"--prometheus"}));
 }
 
@@ -82,6 +84,53 @@ TEST_F(Gen2Links, AUnitThatIsNotListedIsNeverRedirected) {
   EXPECT_TRUE(daemon->says("ignoring SIMULATED00001 "));
   EXPECT_EQ(other->terminate(), 0);
   EXPECT_THAT(other->err(), HasSubstr("made 0 point datagrams"));
+}
+
+TEST_F(Gen2Links, AFixedAddressNeedsNoBroadcast) {
+  const auto daemon = sandbox.start_daemon(entry("mid", 2) + entry("far", 3) +
+                                           "model = 'avia2'\nreturn_mode = 'dual'");
+  const auto mid = sandbox.start_sim(2, {"--model", "mid-360s", "--no-discovery"});
+  const auto far =
+      sandbox.start_sim(3, {"--model", "avia2", "--serial", "AVIA20000000011", "--no-discovery"});
+  EXPECT_TRUE(sandbox.status_shows("far +streaming +Avia 2 .*mid +streaming +Mid-360S "));
+  EXPECT_TRUE(comes("far", [](const auto& header) { return header.datagrams > 700; }));
+}
+
+TEST_F(Gen2Links, L5_L7_AUnitWithoutPointsIsNamedAndNotGivenToASecondDaemon) {
+  const auto daemon = sandbox.start_daemon(entry("mid", 2));
+  const auto mid = sandbox.start_sim(2, {"--model", "mid-360l", "--loss", "1"});
+  EXPECT_TRUE(sandbox.status_shows("no points arrive on UDP port [0-9]+.*firewall.*mid +silent"));
+  Words command = sandbox.daemon_command(entry("mid", 2));
+  command[2] += "-other";
+  EXPECT_THAT(run(command).err, HasSubstr("already takes the sensor at"));
+}
+
+TEST_F(Gen2Links, L6_L8_AnUnknownModelStreamsAndAStrangerIsCounted) {
+  const auto daemon = sandbox.start_daemon(entry("new", 2));
+  const std::jthread unit([this](const std::stop_token& stop) {
+    sim::run_live({{.model = &model_named("Mid-360L"),
+                    .device_type = 77,
+                    .address = sandbox.address(2),
+                    .announce_to = sandbox.address(1)}},
+                  patience, [&] { return !stop.stop_requested(); });
+  });
+  ASSERT_TRUE(daemon->says("sampling to UDP port "));
+  const std::string log = daemon->err();
+  EXPECT_THAT(log, HasSubstr("unknown model code"));
+  const auto port = static_cast<std::uint16_t>(std::stoi(log.substr(log.find("UDP port ") + 9)));
+  send_traffic(without_imu(simulate({.model = &model_named("Mid-360")}, 10ms)), sandbox.address(66),
+               {sandbox.address(1), port});
+  ASSERT_TRUE(comes("new"));
+  EXPECT_NEAR(frame.header().datagrams, 104, 1);
+  EXPECT_EQ(daemon->terminate(), 0);
+  EXPECT_THAT(daemon->err(), HasSubstr("stranger=20\n"));
+}
+
+TEST_F(Gen2Links, AUnitWithAPpsWireIsGivenTheHostsUtc) {
+  const auto daemon = sandbox.start_daemon(entry("mid", 2) + "send_utc = true");
+  const auto mid =
+      sandbox.start_sim(2, {"--model", "mid-360l", "--time", "pps", "--time-offset", "-5000"});
+  EXPECT_TRUE(sandbox.status_shows("synced by GPS, in step with this host\n"));
 }
 
 }  // namespace

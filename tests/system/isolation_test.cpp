@@ -4,7 +4,7 @@
 
 #include "shm_protocol/names.hpp"
 #include "tests/support/cloud.hpp"
-#include "tests/support/sandbox.hpp"
+#include "tests/support/namespaces.hpp"
 
 namespace lidard::test {
 namespace {
@@ -15,18 +15,11 @@ using testing::HasSubstr;
 
 constexpr uid_t stranger = 54321;
 
-class Isolation : public testing::Test {
+class Isolation : public InNamespaces {
  protected:
   void SetUp() override {
-    if (::geteuid() != 0 || run(shell("unshare --net --mount --pid --fork true")).status != 0) {
-      GTEST_SKIP() << "needs root, and the right to make namespaces";
-    }
+    InNamespaces::SetUp();
     write_traffic(sandbox.path("loop.pcap"), exact_traffic(2, 50));
-  }
-
-  static std::string line(Words command) {
-    command[0] = program(command[0]);
-    return fmt::format("'{}'", fmt::join(command, "' '"));
   }
 
   /// From a copy, since the build folder may be closed to other users.
@@ -56,13 +49,6 @@ class Isolation : public testing::Test {
         shell("exec unshare --net sh -c \"ip link set lo up; exec " + line(command) + '"'));
   }
 
-  static void in_network_of(const Process& process, const std::string& script) {
-    const Outcome outcome =
-        run(shell(fmt::format("nsenter --target {} --net sh -ec '{}'", process.pid(), script)));
-    ASSERT_EQ(outcome.status, 0) << outcome.err;
-  }
-
-  Sandbox sandbox;
   Frame frame;
 };
 

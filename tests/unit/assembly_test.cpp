@@ -160,9 +160,8 @@ TEST(Assembly, AFloodCannotOverfillAFrame) {
 
 TEST(Timing, IsInferredForEveryModelAndReturnMode) {
   for (const Model& model : gen1::models) {
-    for (const auto mode :
-         {gen1::ReturnMode::first, gen1::ReturnMode::dual, gen1::ReturnMode::triple}) {
-      if (gen1::returns_of(mode) <= model.max_returns) {
+    for (const auto mode : {ReturnMode::first, ReturnMode::dual, ReturnMode::triple}) {
+      if (returns_of(mode) <= model.max_returns) {
         Traffic traffic = without_imu(simulate({.model = &model, .return_mode = mode}, 30ms));
         for (std::ptrdiff_t i = 1; i < 9; ++i) {
           remove(traffic, i, i == 4 ? 0 : 1);  // Nearly every other one is lost at first.
@@ -171,7 +170,7 @@ TEST(Timing, IsInferredForEveryModelAndReturnMode) {
         EXPECT_EQ(difference(joined(feed.play_all(traffic)),
                              decode_plainly(traffic, 1e9 / model.firings_per_s, model.lines)),
                   "")
-            << model.name << gen1::returns_of(mode);
+            << model.name << returns_of(mode);
       }
     }
   }
@@ -193,7 +192,8 @@ TEST(Timing, AMid40WithDualReturnFirmwareSharesTimesInPairs) {
 TEST(Senders, L8_ManyStrangersNeitherBecomeSensorsNorCrowdOneOut) {
   const auto counters = std::make_shared<Counters>();
   std::vector<Ipv4> admitted;
-  Senders senders(counters, [&](Ipv4 address) {
+  Senders senders(counters, [&](const UnitFacts& unit) {
+    const Ipv4 address = unit.sender.address;
     admitted.push_back(address);
     return nullptr;
   });
@@ -202,11 +202,11 @@ TEST(Senders, L8_ManyStrangersNeitherBecomeSensorsNorCrowdOneOut) {
   const Ipv4 repeater{{10, 0, 0, 2}};
   for (std::uint8_t i = 0; i < 10; ++i) {
     const Arrival arrival{traffic[i].time};
-    senders.push(sensor, traffic[i].bytes, arrival);
-    senders.push(repeater, traffic[0].bytes, arrival);
-    senders.push(repeater, Bytes(7), arrival);
+    senders.push({{sensor}, {}, traffic[i].bytes}, arrival);
+    senders.push({{repeater}, {}, traffic[0].bytes}, arrival);
+    senders.push({{repeater}, {}, Bytes(7)}, arrival);
     for (std::uint8_t j = 0; j < 30; ++j) {
-      senders.push({{10, 1, i, j}}, traffic[i].bytes, arrival);
+      senders.push({{Ipv4{{10, 1, i, j}}}, {}, traffic[i].bytes}, arrival);
     }
   }
   senders.finish();

@@ -58,8 +58,8 @@ class Capture : public testing::Test {
     std::vector<Bytes> payloads;
     while (const auto record = reader->next()) {
       EXPECT_EQ(record->time, 7s + 500us);
-      EXPECT_EQ(record->sender, (Ipv4{{10, 0, 0, 9}}));
-      payloads.emplace_back(record->payload.begin(), record->payload.end());
+      EXPECT_EQ(record->packet.from.address, (Ipv4{{10, 0, 0, 9}}));
+      payloads.emplace_back(record->packet.payload.begin(), record->packet.payload.end());
     }
     warnings = reader->warnings(Counters());
     return payloads;

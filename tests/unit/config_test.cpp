@@ -29,17 +29,16 @@ TEST(Config, EveryKeyArrives) {
   const Config config = parse_config(two_sensors, "a.toml");
   EXPECT_EQ(config.device, "gpu");
   EXPECT_EQ(config.grace, 25ms);
-  EXPECT_THAT(
-      config.sensors,
-      testing::ElementsAre(SensorConfig{.name = "front",
-                                        .serial = "3JEDK3800100011",
-                                        .settings = {.return_mode = gen1::ReturnMode::triple},
-                                        .pose = {1.2, 0, 1.6, 0, 5, -90},
-                                        .has_pose = true},
-                           SensorConfig{.name = "192.168.1.12",
-                                        .address = Ipv4{{192, 168, 1, 12}},
-                                        .model = &model_named("Mid-70"),
-                                        .settings = {.imu = false, .standby = true}}));
+  EXPECT_THAT(config.sensors,
+              testing::ElementsAre(SensorConfig{.name = "front",
+                                                .serial = "3JEDK3800100011",
+                                                .settings = {.return_mode = ReturnMode::triple},
+                                                .pose = {1.2, 0, 1.6, 0, 5, -90},
+                                                .has_pose = true},
+                                   SensorConfig{.name = "192.168.1.12",
+                                                .address = Ipv4{{192, 168, 1, 12}},
+                                                .model = &model_named("Mid-70"),
+                                                .settings = {.imu = false, .standby = true}}));
 }
 
 TEST(Config, AFileSavedOnWindowsMeansTheSame) {
@@ -174,7 +173,9 @@ slots = 20)"),
 }
 
 std::string name_of(const Roster& roster, const std::string& serial, const std::string& address) {
-  return roster.identify(serial, parse_ipv4(address)).value_or(SensorConfig{"ignored"}).name;
+  return roster.identify({{parse_ipv4(address)}, false, serial})
+      .value_or(SensorConfig{"ignored"})
+      .name;
 }
 
 TEST(Roster, WithNoListEveryUnitIsTaken) {
@@ -192,7 +193,7 @@ TEST(Roster, WithAListOnlyThoseAreTakenAndASerialOutranksAnAddress) {
 TEST(Roster, TheOnlySensorThereIsStaysTheFirstOne) {
   Roster roster(parse_config("[[sensor]]\nname = 'top'", "a").sensors);
   EXPECT_EQ(name_of(roster, "B", "1.1.1.2"), "top");
-  roster.confirm("A", parse_ipv4("1.1.1.1"));
+  roster.confirm({{parse_ipv4("1.1.1.1")}, false, "A"});
   EXPECT_EQ(name_of(roster, "B", "1.1.1.2"), "ignored");
   EXPECT_EQ(name_of(roster, "A", "1.1.1.3"), "top");
 }
@@ -217,12 +218,12 @@ TEST(Config, EverySettingArrives) {
       "[[sensor]]\nscan_pattern = 'repetitive'\nhigh_sensitivity = false\nfan = true\n"
       "rain_and_fog = false\nstandby_at_stop = true\nsend_utc = true",
       "a");
-  EXPECT_EQ(config.sensors.at(0).settings, (gen1::Settings{.standby_at_stop = true,
-                                                           .send_utc = true,
-                                                           .repetitive_scan = true,
-                                                           .high_sensitivity = false,
-                                                           .rain_and_fog = false,
-                                                           .fan = true}));
+  EXPECT_EQ(config.sensors.at(0).settings, (Settings{.standby_at_stop = true,
+                                                     .send_utc = true,
+                                                     .repetitive_scan = true,
+                                                     .high_sensitivity = false,
+                                                     .rain_and_fog = false,
+                                                     .fan = true}));
 }
 
 }  // namespace

@@ -74,6 +74,21 @@ TEST(Gen2Control, OurFramesEqualTheWorkedOnes) {
        "AA 00 40 00 03 00 00 00 00 01 00 00 00 00 00 00 00 00 EF BC CA B5 02 B5 03 00 00 00 05 00 "
        "08 00 C0 A8 01 05 89 DB 88 DB 06 00 08 00 C0 A8 01 05 ED DB EC DB 07 00 08 00 C0 A8 01 05 "
        "51 DC 50 DC"},
+      {{2, Command::read_keys, true, true, {0, 1, 0, 0x10, 0x80, 1, 0, 1}},
+       "AA 00 20 00 02 00 00 00 01 01 01 01 00 00 00 00 00 00 45 9D C5 AF 29 38 00 01 00 10 80 01 "
+       "00 01"},
+      {{3, Command::write_keys, true, true, pack(gen2::accepted, Key{})},
+       "AA 00 1B 00 03 00 00 00 00 01 01 01 00 00 00 00 00 00 B7 15 12 D9 41 FF 00 00 00"},
+      {{4, Command::write_keys, false, false,
+        gen2::encode_keys({{Key::target_state, pack(gen2::WorkState::sampling)}})},
+       "AA 00 21 00 04 00 00 00 00 01 00 00 00 00 00 00 00 00 F1 AE 6F D5 E7 AD 01 00 00 00 1A 00 "
+       "01 00 01"},
+      {{5, Command::write_keys, false, false,
+        gen2::encode_keys({{Key::target_state, pack(gen2::WorkState::idle)}})},
+       "AA 00 21 00 05 00 00 00 00 01 00 00 00 00 00 00 00 00 90 D5 D5 84 EE 34 01 00 00 00 1A 00 "
+       "01 00 02"},
+      {{7, Command::reboot, false, false, pack(std::uint16_t{100})},
+       "AA 00 1A 00 07 00 00 00 00 02 00 00 00 00 00 00 00 00 C0 92 5C BC 48 40 64 00"},
       {{6, Command::push, false, true,
         gen2::encode_keys({{Key::state, {1}}, {Key::temperature, pack(4250)}})},
        "AA 00 29 00 06 00 00 00 02 01 00 01 00 00 00 00 00 00 5D 2F 89 19 9D DC 02 00 00 00 06 80 "
@@ -92,7 +107,7 @@ TEST(Gen2Control, OurFramesEqualTheWorkedOnes) {
 
 /// A session with a simulated unit that turns down each write before `busy_until` as "not now".
 struct Gen2Talk {
-  Gen2Talk(const gen1::Settings& settings, Nanos busy)
+  Gen2Talk(const Settings& settings, Nanos busy)
       : session(plan.model, settings, {1, 2, 3}), busy_until(busy) {
     unit.power_on(now);
     session.discovered({}, now);
@@ -103,15 +118,15 @@ struct Gen2Talk {
       if (now >= unit.next_due()) {
         unit.step();
       }
-      if (const auto request = session.poll(now).frame) {
-        const bool is_busy = request->command == gen2::Command::write_keys && now < busy_until;
+      for (const gen2::ControlFrame& request : session.poll(now).frames) {
+        const bool is_busy = request.command == gen2::Command::write_keys && now < busy_until;
         session.received(
-            is_busy ? gen2::ControlFrame{request->sequence,
-                                         request->command,
+            is_busy ? gen2::ControlFrame{request.sequence,
+                                         request.command,
                                          true,
                                          true,
                                          {gen2::not_now, 0, 0}}
-                    : *gen2::parse_control(unit.receive({}, gen2::encode(*request), now)->bytes),
+                    : *gen2::parse_control(unit.receive({}, gen2::encode(request), now)->bytes),
             now);
       }
     }
@@ -158,7 +173,7 @@ TEST(Gen2Data, EachDamageHasItsReasonAndAZeroCrcMeansNone) {
   EXPECT_EQ(with(40, 7, true), Reject::bad_crc);
   EXPECT_EQ(with(40, 7), std::nullopt);
   EXPECT_EQ(with(15, 7, true), std::nullopt);
-  EXPECT_EQ(with(0, 1), Reject::unknown_version);
+  EXPECT_EQ(with(0, 2), Reject::unknown_version);
   EXPECT_EQ(with(1, 0x41), Reject::unknown_version);
   EXPECT_EQ(with(5, 0), Reject::wrong_length);
   EXPECT_EQ(with(5, 3), Reject::wrong_length);
@@ -187,8 +202,7 @@ TEST_P(Gen2, EveryModelAndPointTypeEqualsAPlainDecoderWithNoModelGiven) {
 }
 
 TEST_P(Gen2, LossesAreCountedAndAPauseWithAnUnbrokenCounterIsNone) {
-  Traffic traffic = simulate({.model = &model_named("HAP")}, 400ms);
-  std::erase_if(traffic, [](const Sent& sent) { return sent.bytes[10] == gen2::imu_type; });
+  Traffic traffic = without_imu(simulate({.model = &model_named("HAP")}, 400ms));
   for (std::size_t i = 0; i < traffic.size(); ++i) {
     auto header = load<gen2::DataHeader>(traffic[i].bytes, 0);
     const Nanos pauses = 1ms * (i / 100);

@@ -18,7 +18,8 @@ typedef enum lidard_time_source {
   LIDARD_TIME_PTP = 1,      /* the master's timescale */
   LIDARD_TIME_GPS = 2,      /* UTC */
   LIDARD_TIME_PPS = 3,      /* counts pulses from the first one seen */
-  LIDARD_TIME_HOST = 4      /* a merged stream: every sensor's time is turned into the host's UTC */
+  LIDARD_TIME_HOST = 4,     /* a merged stream: every sensor's time is turned into the host's UTC */
+  LIDARD_TIME_NTP = 5       /* the server's time */
 } lidard_time_source;
 
 /* How far start_host_ns can be trusted. */

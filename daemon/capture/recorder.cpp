@@ -1,0 +1,135 @@
+#include "daemon/capture/recorder.hpp"
+
+#include <pthread.h>
+
+#include <csignal>
+
+namespace lidard {
+namespace {
+
+constexpr std::size_t queued_datagrams = 16'384;  // 2 s of a triple-return Avia, in 23 MB.
+constexpr Nanos writing_interval = 25ms;  // The most sensors that are allowed fill 3/4 of that.
+
+}  // namespace
+
+void Recorder::follow(const RecordPlan& plan) {
+  if (plan == plan_) {
+    return;
+  }
+  auto recording = plan.path.empty() ? nullptr : std::make_unique<Recording>(plan);
+  plan_ = plan;
+  const std::lock_guard lock(mutex_);
+  changes_.push_back({pushed_, units_, std::move(recording)});
+  if (!std::exchange(has_thread_, true)) {
+    std::ignore = std::signal(SIGXFSZ, SIG_IGN);  // A limit on file sizes is then a failed write.
+    queue_ = std::make_unique<boost::lockfree::spsc_queue<Item>>(queued_datagrams);
+    thread_ = std::thread([this] { run(); });
+  }
+  is_on_ = !plan.path.empty();
+}
+
+void Recorder::stop() {
+  if (thread_.joinable()) {
+    {
+      const std::lock_guard lock(mutex_);
+      stopping_ = true;
+    }
+    wake_.notify_all();
+    thread_.join();
+  }
+}
+
+void Recorder::describe(const StoredUnits& units) {
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(units_, units) != units && has_thread_) {
+    changes_.push_back({pushed_, units});
+  }
+}
+
+void Recorder::push(const UdpPacket& packet, Nanos utc) {
+  if (!is_on_.load(std::memory_order_acquire) || packet.payload.size() > max_datagram_bytes) {
+    return;
+  }
+  Item item{utc, packet.from, packet.to, static_cast<std::uint16_t>(packet.payload.size())};
+  std::ranges::copy(packet.payload, item.bytes.begin());
+  while (may_wait_ && queue_->write_available() == 0) {
+    wake_.notify_all();
+    std::this_thread::sleep_for(1ms);
+  }
+  ++(queue_->push(item) ? pushed_ : dropped_);
+}
+
+void Recorder::look(std::vector<Problem>& problems, Nanos now) {
+  if (const std::uint64_t drops = dropped_; std::exchange(reported_drops_, drops) != drops) {
+    last_drop_ = now;
+  }
+  if (now - last_drop_ < 10s) {
+    problems.push_back(
+        {"recording lags", Severity::warning,
+         fmt::format(
+             "the disk is too slow, so {} datagrams are not recorded; streams are not affected",
+             reported_drops_)});
+  }
+  const std::lock_guard lock(mutex_);
+  if (!failure_.empty()) {
+    problems.push_back({"recording stopped", Severity::warning,
+                        failure_ + "; streams go on, and recording resumes when it can"});
+  }
+}
+
+/// After a failure, datagrams are left out for a while.
+void Recorder::attempt(const std::function<void()>& step) {
+  try {
+    if (recording_) {
+      step();
+    }
+  } catch (const std::runtime_error& error) {
+    retry_at_ = steady_now() + 2s;
+    const std::lock_guard lock(mutex_);
+    failure_ = error.what();
+  }
+}
+
+void Recorder::write_until(std::uint64_t count) {
+  for (; taken_ < count; ++taken_) {
+    if (const Item& item = queue_->front(); retry_at_ == 0ns) {
+      attempt([&] {
+        recording_->write(item.utc, {item.from, item.to, ByteSpan(item.bytes).first(item.size)});
+      });
+    }
+    queue_->pop();
+  }
+  attempt([&] { recording_->flush(); });
+}
+
+void Recorder::run() {
+  ::pthread_setname_np(::pthread_self(), "record");
+  for (bool is_last = false; !is_last;) {
+    std::unique_lock lock(mutex_);
+    if (!stopping_) {
+      wake_.wait_for(lock, recording_ || !changes_.empty() ? writing_interval : 100ms);
+    }
+    is_last = stopping_;
+    const std::uint64_t count = pushed_;
+    std::deque<Change> changes = std::exchange(changes_, {});
+    lock.unlock();
+
+    retry_at_ = steady_now() < retry_at_ ? retry_at_ : 0ns;
+    const std::uint64_t before = recording_ ? recording_->datagrams() : 0;
+    for (Change& change : changes) {
+      write_until(change.from_datagram);
+      if (change.recording) {
+        recording_ = std::move(*change.recording);
+        retry_at_ = 0ns;
+      }
+      attempt([&] { recording_->describe(change.units); });
+    }
+    write_until(count);
+    if (!recording_ || (retry_at_ == 0ns && recording_->datagrams() != before)) {
+      lock.lock();
+      failure_.clear();
+    }
+  }
+}
+
+}  // namespace lidard
