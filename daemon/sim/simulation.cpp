@@ -59,8 +59,9 @@ class Sockets {
       // No host looks at a Gen1 unit's data ports, and another program may have them.
       const bool is_free =
           plan_.model->generation == Generation::first && kind != Emission::Kind::control;
-      place->second.set_option(IPPROTO_IP, IP_MULTICAST_IF, std::bit_cast<int>(plan_.address));
+
       place->second.bind({plan_.address, is_free ? std::uint16_t{0} : port});
+      place->second.set_option(IPPROTO_IP, IP_MULTICAST_IF, std::bit_cast<int>(plan_.address));
     }
     return place->second;
   }
