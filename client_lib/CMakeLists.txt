@@ -3,17 +3,20 @@ target_include_directories(lidard_client_headers INTERFACE
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/shm_protocol/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(lidard_client_headers INTERFACE cxx_std_20)
 set_target_properties(lidard_client_headers PROPERTIES EXPORT_NAME headers)
 
-add_library(lidard_client SHARED src/client.cpp)
+add_library(lidard_client SHARED src/client.cpp src/doorbell.cpp)
 add_library(lidard::client ALIAS lidard_client)
 target_link_libraries(lidard_client PUBLIC lidard_client_headers PRIVATE lidard_shm)
-target_link_options(lidard_client PRIVATE
+# A descriptor's thread may outlast its reader for a moment, so the library is never unloaded.
+target_link_options(lidard_client PRIVATE LINKER:-z,nodelete
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/src/exports.map)
 set_target_properties(lidard_client PROPERTIES
   OUTPUT_NAME lidard EXPORT_NAME client VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 add_library(lidard_export STATIC
+  export/array_file.cpp
   export/canvas.cpp
   export/formats.cpp
   export/frame_files.cpp
@@ -22,7 +25,7 @@ add_library(lidard_export STATIC
   export/point_files.cpp)
 target_link_libraries(lidard_export
   PUBLIC lidard_client_headers lidard_shm fmt::fmt
-  PRIVATE Eigen3::Eigen PNG::PNG)
+  PRIVATE Eigen3::Eigen PkgConfig::minizip PNG::PNG)
 
 add_library(lidard_cli STATIC cli/stop_signal.cpp)
 target_link_libraries(lidard_cli PUBLIC CLI11::CLI11 Threads::Threads)
@@ -31,6 +34,7 @@ target_compile_definitions(lidard_cli INTERFACE LIDARD_VERSION="${PROJECT_VERSIO
 add_executable(lidarctl
   lidarctl/follow.cpp
   lidarctl/list.cpp
+  lidarctl/live_view.cpp
   lidarctl/main.cpp
   lidarctl/prometheus.cpp
   lidarctl/save.cpp
@@ -39,7 +43,20 @@ add_executable(lidarctl
 target_link_libraries(lidarctl PRIVATE
   lidard::client lidard_cli lidard_export nlohmann_json::nlohmann_json)
 
-add_executable(nearest-c examples/nearest.c)
-target_link_libraries(nearest-c PRIVATE lidard::client m)
-add_executable(nearest-cpp examples/nearest.cpp)
-target_link_libraries(nearest-cpp PRIVATE lidard::client)
+add_executable(lidard-ros2
+  ros2/cdr_type.cpp
+  ros2/diagnostics.cpp
+  ros2/main.cpp
+  ros2/messages.cpp
+  ros2/netmask.c
+  ros2/node.cpp
+  ros2/relay.cpp)
+target_link_libraries(lidard-ros2 PRIVATE lidard::client lidard_cli lidard_shm
+  CycloneDDS::ddsc Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json)
+# Its files share most of their headers.
+set_target_properties(lidard-ros2 PROPERTIES UNITY_BUILD ON)
+
+add_subdirectory(examples)
+if(LIDARD_TESTS)
+  add_subdirectory(python)  # For the linter. pip builds the package.
+endif()

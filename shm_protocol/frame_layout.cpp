@@ -9,19 +9,6 @@
 namespace lidard {
 namespace {
 
-/// 0 for a type that a later daemon added.
-std::uint64_t element_bytes(std::uint32_t type) {
-  switch (type) {
-    case LIDARD_UINT8:
-      return 1;
-    case LIDARD_UINT32:
-    case LIDARD_FLOAT32:
-      return 4;
-    default:
-      return 0;
-  }
-}
-
 /// Saturates, so that a huge shape cannot pass for a small one.
 std::uint64_t bytes_by_shape(const lidard_section& section) {
   std::uint64_t bytes = element_bytes(section.type);

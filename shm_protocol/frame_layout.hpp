@@ -5,6 +5,7 @@
 
 #include <array>
 #include <span>
+#include <string>
 #include <string_view>
 
 namespace lidard {
@@ -28,12 +29,19 @@ inline constexpr SectionKind voxel_points_section{"voxel_points", LIDARD_UINT32,
 inline constexpr SectionKind normals_section{"normals", LIDARD_FLOAT32, 3};
 
 inline constexpr SectionKind triangles_section{"triangles", LIDARD_UINT32, 3};
+/// Each with a row a sensor.
+inline constexpr SectionKind origin_section{"sensor_origin", LIDARD_FLOAT32, 3};
+inline constexpr SectionKind rotation_section{"sensor_rotation", LIDARD_FLOAT32, 9};
 inline constexpr SectionKind imu_position_section{"imu_position", LIDARD_FLOAT32, 3};
 
-inline constexpr std::array<SectionKind, 3> imu_sections{
+inline constexpr std::array<SectionKind, 5> imu_sections{
     {{"angular_velocity", LIDARD_FLOAT32, 3},
      {"linear_acceleration", LIDARD_FLOAT32, 3},
-     imu_position_section}};
+     imu_position_section,
+     origin_section,
+     rotation_section}};
+
+inline constexpr double standard_gravity = 9.80665;  ///< In m/s².
 
 inline constexpr std::array<SectionKind, 1> health_sections{{{"json", LIDARD_UINT8, 1}}};
 
@@ -45,6 +53,37 @@ constexpr std::string_view time_source_name(std::uint32_t source) {
 constexpr std::string_view time_sync_name(std::uint32_t sync) {
   constexpr std::array<std::string_view, 3> names{"none", "locked", "disagrees"};
   return sync < names.size() ? names.at(sync) : "unknown";
+}
+
+/// Calls `visit(name, member)` for each field of the header that says something of the frame.
+template <class Visit>
+void for_each_header_field(const Visit& visit) {
+  using Header = lidard_frame_header;
+  visit("sequence", &Header::sequence);
+  visit("generation", &Header::generation);
+  visit("start_sensor_ns", &Header::start_sensor_ns);
+  visit("start_host_ns", &Header::start_host_ns);
+  visit("received_host_ns", &Header::received_host_ns);
+  visit("points", &Header::points);
+  visit("datagrams", &Header::datagrams);
+  visit("lost_datagrams", &Header::lost_datagrams);
+  visit("dropped_frames", &Header::dropped_frames);
+  visit("epoch", &Header::epoch);
+  visit("flags", &Header::flags);
+  visit("time_source", &Header::time_source);
+  visit("sensor_status", &Header::sensor_status);
+  visit("time_sync", &Header::time_sync);
+  visit("missing_sensors", &Header::missing_sensors);
+  visit("filtered_points", &Header::filtered_points);
+  visit("deskew_offset_ns", &Header::deskew_offset_ns);
+}
+
+/// 0 for a type that a later daemon added.
+constexpr std::uint64_t element_bytes(std::uint32_t type) {
+  if (type == LIDARD_UINT32 || type == LIDARD_FLOAT32) {
+    return 4;
+  }
+  return type == LIDARD_UINT8 ? 1 : 0;
 }
 
 /// A frame without its data, as it lies at the start of a slot.

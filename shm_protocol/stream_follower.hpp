@@ -26,6 +26,10 @@ class StreamFollower {
   Result read(const Request& request, const std::function<void(const lidard_frame&)>& visit);
 
   const std::string& stream() const { return stream_; }
+  bool has_unread() const { return ring_ && ring_->published() > next_; }
+
+  /// Another of the same stream, at the newest frame.
+  StreamFollower twin() const { return {instance_, stream_, trusted_}; }
 
  private:
   bool attach();

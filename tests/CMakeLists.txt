@@ -59,12 +59,28 @@ endforeach()
 add_dependencies(system-tests programs)
 add_custom_target(test_programs DEPENDS unit-tests system-tests)
 
+find_package(fastrtps REQUIRED)
+add_executable(dds-subscriber ros2/subscriber.cpp)
+target_link_libraries(dds-subscriber PRIVATE fastrtps)
+
+if(NOT LIDARD_SANITIZE)
+  add_dependencies(test_programs dds-subscriber)
+  file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
+  foreach(file ${python_tests})
+    get_filename_component(name ${file} NAME_WE)
+    add_test(NAME Python.${name}
+      COMMAND ${PROJECT_BINARY_DIR}/venv/bin/pytest -q -rs -p no:cacheprovider ${file})
+  endforeach()
+endif()
+
 add_executable(lidard-bench
   bench/files.cpp
   bench/frame_input.cpp
   bench/kernels.cpp
   bench/live.cpp
   bench/main.cpp
+  bench/readers.cpp
   bench/stages.cpp)
 target_link_libraries(lidard-bench PRIVATE test_support)
-add_dependencies(lidard-bench programs)
+add_dependencies(lidard-bench programs dds-subscriber)
+target_compile_definitions(lidard-bench PRIVATE BENCH_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}/bench")

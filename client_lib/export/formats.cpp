@@ -11,7 +11,7 @@
 namespace lidard {
 
 Format format_for(const std::string& path) {
-  constexpr std::array endings{".csv", ".pcd", ".ply", ".png"};
+  constexpr std::array endings{".csv", ".pcd", ".ply", ".png", ".npz"};
   const std::string ending = std::filesystem::path(path).extension();
   for (std::size_t i = 0; i < endings.size(); ++i) {
     if (::strcasecmp(ending.c_str(), endings[i]) == 0) {
@@ -19,7 +19,7 @@ Format format_for(const std::string& path) {
     }
   }
   throw std::invalid_argument("cannot tell the format of " + quote(path) +
-                              ": end its name in .csv, .pcd, .ply or .png");
+                              ": end its name in .csv, .pcd, .ply, .npz or .png");
 }
 
 }  // namespace lidard

@@ -29,13 +29,14 @@ class FrameFile {
   virtual void commit() = 0;
 };
 
-enum class Format { csv, pcd, ply, png };
+enum class Format { csv, pcd, ply, png, npz };
 
 /// By the file's ending, in any letter case. Throws std::invalid_argument for an unknown one.
 Format format_for(const std::string& path);
 
-/// Both throw if the file cannot be written.
+/// All throw if the file cannot be written.
 std::unique_ptr<FrameFile> open_point_file(const std::string& path, Format format);
+std::unique_ptr<FrameFile> open_arrays(const std::string& path);
 std::unique_ptr<FrameFile> open_picture(const std::string& path, Colouring colouring);
 
 }  // namespace lidard

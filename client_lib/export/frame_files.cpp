@@ -28,8 +28,11 @@ FrameFiles::FrameFiles(std::string pattern, Colouring colouring)
 FrameFile& FrameFiles::file() {
   if (!file_) {
     const std::string path = numbered(pattern_, frames_);
-    file_ =
-        format_ == Format::png ? open_picture(path, colouring_) : open_point_file(path, format_);
+    if (format_ == Format::png) {
+      file_ = open_picture(path, colouring_);
+    } else {
+      file_ = format_ == Format::npz ? open_arrays(path) : open_point_file(path, format_);
+    }
   }
   return *file_;
 }

@@ -49,15 +49,15 @@ void OutputFile::append(std::string_view bytes) {
   size_ += bytes.size();
 }
 
-void OutputFile::append(const OutputFile& draft) {
+void OutputFile::read_back(const std::function<void(std::string_view)>& take) const {
   std::vector<char> block(1U << 18U);
-  for (std::size_t done = 0; done < draft.size_;) {
+  for (std::size_t done = 0; done < size_;) {
     const ssize_t count =
-        ::pread(draft.file_.get(), block.data(), block.size(), static_cast<off_t>(done));
+        ::pread(file_.get(), block.data(), block.size(), static_cast<off_t>(done));
     if (count <= 0) {
       throw_errno("cannot write " + path_.string());
     }
-    append({block.data(), static_cast<std::size_t>(count)});
+    take({block.data(), static_cast<std::size_t>(count)});
     done += count;
   }
 }

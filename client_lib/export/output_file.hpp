@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string_view>
 
 #include "shm_protocol/descriptor.hpp"
@@ -16,7 +17,11 @@ class OutputFile {
   ~OutputFile();
 
   void append(std::string_view bytes);
-  void append(const OutputFile& draft);
+
+  /// Passes what has been written to `take`, in pieces.
+  void read_back(const std::function<void(std::string_view)>& take) const;
+  /// For a library that writes the file itself.
+  const std::filesystem::path& draft_path() const { return draft_; }
   void overwrite_start(std::string_view bytes);
   void commit();
 

@@ -63,7 +63,7 @@ class PointFile final : public FrameFile {
 
   void commit() override {
     if (faces_file_) {
-      file_.append(*faces_file_);
+      faces_file_->read_back([this](std::string_view bytes) { file_.append(bytes); });
     }
     file_.overwrite_start(header());
     file_.commit();

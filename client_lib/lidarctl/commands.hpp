@@ -19,8 +19,10 @@ struct Target {
 };
 
 /// Passes frames to `use` until there have been enough or the user interrupts, and says on stderr
-/// what it is waiting for. Throws when the timeout passes.
-void follow(const Target& target, const std::function<void(const Frame&)>& use);
+/// what it is waiting for. With `waiting`, it says so to that instead. Throws when the timeout
+/// passes.
+void follow(const Target& target, const std::function<void(const Frame&)>& use,
+            const std::function<void(const std::string&)>& waiting = nullptr);
 
 enum class StatusFormat { table, json, prometheus };
 
@@ -28,6 +30,7 @@ enum class StatusFormat { table, json, prometheus };
 int list(const Target& target);
 int status(const Target& target, StatusFormat format);
 int watch(const Target& target, bool json);
+int watch_live(const Target& target);
 int save(const Target& target, const std::string& out, Colouring colouring);
 
 }  // namespace lidard

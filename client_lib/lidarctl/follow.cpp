@@ -21,7 +21,8 @@ std::string explain_wait(Status status, const Reader& reader, const Target& targ
 
 }  // namespace
 
-void follow(const Target& target, const std::function<void(const Frame&)>& use) {
+void follow(const Target& target, const std::function<void(const Frame&)>& use,
+            const std::function<void(const std::string&)>& waiting) {
   Reader reader(target.stream, target.instance, target.trusted_uid);
   const StopSignal stop(1);
   Frame frame;
@@ -42,7 +43,9 @@ void follow(const Target& target, const std::function<void(const Frame&)>& use) 
       throw std::runtime_error(fmt::format("no frame for {} s: {}", target.timeout_s,
                                            explain_wait(status, reader, target)));
     }
-    if (waited_s >= 1 && status != explained) {
+    if (waiting && waited_s >= 1) {
+      waiting(explain_wait(status, reader, target));
+    } else if (waited_s >= 1 && status != explained) {
       fmt::print(stderr, "lidarctl: waiting: {}\n", explain_wait(status, reader, target));
       explained = status;
     }

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "client_lib/cli/colour_option.hpp"
 #include "client_lib/cli/program.hpp"
 #include "client_lib/lidarctl/commands.hpp"
@@ -28,15 +30,18 @@ int main(int argc, char** argv) {
           "--prometheus", [&] { format = StatusFormat::prometheus; }, "As Prometheus metrics")
       ->excludes(as_json);
 
-  CLI::App* watch_command = app.add_subcommand("watch", "Print a line for each frame");
+  CLI::App* watch_command =
+      app.add_subcommand("watch", "Show a stream live; in a pipe, a line for each frame");
   bool json = false;
   watch_command->add_option("STREAM", target.stream, "Default: the first point stream");
   watch_command->add_flag("--json", json, "Print each line as a JSON object");
+  bool lines = false;
+  watch_command->add_flag("--lines", lines, "Print lines on a terminal too");
   watch_command->add_option("--count", target.frames, "Stop after this many frames")
       ->check(between(1, 1e15));
 
   CLI::App* save_command =
-      app.add_subcommand("save", "Write frames to a .csv, .pcd, .ply or .png file");
+      app.add_subcommand("save", "Write frames to a .csv, .pcd, .ply, .npz or .png file");
   std::vector<std::string> names;
   std::uint64_t frames_to_save = 1;
   save_command->add_option("OUT", names, "[STREAM] OUT; {frame} in OUT gives one file a frame")
@@ -62,7 +67,8 @@ int main(int argc, char** argv) {
       return status(target, format);
     }
     if (watch_command->parsed()) {
-      return watch(target, json);
+      return json || lines || ::isatty(STDOUT_FILENO) == 0 ? watch(target, json)
+                                                           : watch_live(target);
     }
     target.frames = frames_to_save;
     return save(target, names.back(), colouring);

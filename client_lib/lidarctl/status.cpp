@@ -125,7 +125,7 @@ int status(const Target& target, StatusFormat format) {
     throw std::runtime_error("no lidard is running as instance " + quote(target.instance));
   }
   Json health = Json::parse(report->json);
-  if (const Nanos age = utc_now() - report->written; age > 3s) {
+  if (const Nanos age = utc_now() - report->written; report->is_stale()) {
     health["healthy"] = false;
     health["summary"] =
         fmt::format("lidard has not answered for {} s; these figures are that old", age / 1s);

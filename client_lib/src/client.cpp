@@ -4,11 +4,13 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "client_lib/src/doorbell.hpp"
 #include "shm_protocol/names.hpp"
 #include "shm_protocol/stream_follower.hpp"
 
 struct lidard_reader {  // NOLINT(readability-identifier-naming): the C API's name
   lidard::StreamFollower follower;
+  std::unique_ptr<lidard::Doorbell> doorbell;
 };
 
 namespace lidard {
@@ -31,6 +33,16 @@ void require(bool given) {
   if (!given) {
     throw std::invalid_argument("a required argument is NULL");
   }
+}
+
+/// As `guarded`, and brings the reader's descriptor up to date whatever comes of the call.
+template <class Read>
+lidard_status guarded_read(lidard_reader* reader, const Read& read) noexcept {
+  const lidard_status status = guarded(LIDARD_ERROR, read);
+  return reader == nullptr || !reader->doorbell ? status : guarded(status, [&] {
+    reader->doorbell->update(reader->follower);
+    return status;
+  });
 }
 
 struct Options {
@@ -141,9 +153,19 @@ const char* lidard_stream_name(const lidard_reader* reader) {
 
 lidard_status lidard_read(lidard_reader* reader, lidard_which which, int timeout_ms,
                           lidard_frame* frame) {
-  return guarded(LIDARD_ERROR, [&] {
+  return lidard::guarded_read(reader, [&] {
     lidard::require(reader != nullptr && frame != nullptr);
     return lidard::read_copy(reader->follower, which, timeout_ms, *frame);
+  });
+}
+
+int lidard_fd(lidard_reader* reader) {
+  return guarded(-1, [&] {
+    lidard::require(reader != nullptr);
+    if (!reader->doorbell) {
+      reader->doorbell = std::make_unique<lidard::Doorbell>(reader->follower);
+    }
+    return reader->doorbell->fd();
   });
 }
 
@@ -156,7 +178,7 @@ void lidard_frame_release(lidard_frame* frame) {
 
 lidard_status lidard_view(lidard_reader* reader, lidard_which which, int timeout_ms,
                           void (*visit)(const lidard_frame*, void*), void* context) {
-  return guarded(LIDARD_ERROR, [&] {
+  return lidard::guarded_read(reader, [&] {
     lidard::require(reader != nullptr && visit != nullptr);
     return lidard::to_status(
         reader->follower.read(lidard::make_request(which, timeout_ms, false),

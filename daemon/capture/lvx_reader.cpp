@@ -1,8 +1,6 @@
 // The vendor's recordings: LVX 1.0, LVX 1.1 and LVX2.
 #include <fmt/core.h>
 
-#include <numeric>
-
 #include "daemon/capture/capture_reader.hpp"
 #include "daemon/capture/file_clock.hpp"
 #include "daemon/livox/data.hpp"
@@ -207,8 +205,7 @@ class LvxReader final : public CaptureReader {
       Vector3 offset = to_doubles(load<std::array<float, 3>>(bytes_, at));
       std::ranges::transform(offset, mount.origin(), offset.begin(), std::minus());
       std::array<std::int32_t, 3> mm{};
-      std::ranges::transform(mount.axes(), mm.begin(), [&](const Vector3& axis) {
-        const double metres = std::inner_product(axis.begin(), axis.end(), offset.begin(), 0.0);
+      std::ranges::transform(mount.turn_back(offset), mm.begin(), [](double metres) {
         return std::abs(metres) < 1e6 ? static_cast<std::int32_t>(std::lround(metres * 1000)) : 0;
       });
       std::memcpy(&bytes_[at], mm.data(), sizeof(mm));

@@ -246,11 +246,13 @@ class Conversion {
 }  // namespace
 
 void convert(const ConvertPlan& plan) {
-  format_for(plan.out);  // A wrong call is reported before a missing file.
+  const Format format = format_for(plan.out);  // A wrong call is reported before a missing file.
   const std::vector<StreamConfig>& streams = plan.config.streams;
   const auto view = std::ranges::find(streams, plan.stream, &StreamConfig::name);
-  if (view != streams.end() && (view->recipe.scan || view->recipe.datagram_reflectivity)) {
-    spdlog::warn("{} has no place for the stream's scan or datagram reflectivity", plan.out);
+  if (format != Format::npz && view != streams.end() &&
+      (view->recipe.scan || view->recipe.datagram_reflectivity)) {
+    spdlog::warn("{} has no place for the stream's scan or datagram reflectivity; .npz has",
+                 plan.out);
   }
   const StopSignal stop(1);
   Conversion(plan, view == streams.end() ? nullptr : &*view).run(stop);

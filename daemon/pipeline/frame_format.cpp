@@ -12,8 +12,7 @@ using Name = std::array<char, max_name_length + 1>;
 
 // A row a sensor.
 constexpr SectionKind name_section{"sensor_name", LIDARD_UINT8, sizeof(Name)};
-constexpr SectionKind origin_section{"sensor_origin", LIDARD_FLOAT32, 3};
-constexpr SectionKind rotation_section{"sensor_rotation", LIDARD_FLOAT32, 9};
+
 // A row a datagram.
 constexpr SectionKind mean_section{"datagram_reflectivity", LIDARD_FLOAT32, 1};
 constexpr SectionKind mean_time_section{"datagram_time_offset_ns", LIDARD_UINT32, 1};
@@ -128,11 +127,8 @@ void FrameFormat::describe(const Slice& slice, const Window::Contents& contents,
   });
   write_rows(outline.find(origin_section), frame, sensors_,
              [](const Sensor& sensor) { return to_floats(sensor.mount.origin()); });
-  write_rows(outline.find(rotation_section), frame, sensors_, [](const Sensor& sensor) {
-    const auto& [x, y, z] = sensor.mount.axes();
-    return std::array{to_floats({x[0], y[0], z[0]}), to_floats({x[1], y[1], z[1]}),
-                      to_floats({x[2], y[2], z[2]})};
-  });
+  write_rows(outline.find(rotation_section), frame, sensors_,
+             [](const Sensor& sensor) { return sensor.mount.matrix(); });
   write_rows(outline.find(imu_position_section), frame, sensors_, [](const Sensor& sensor) {
     return to_floats(sensor.mount.imu_position(sensor.model));
   });

@@ -26,6 +26,21 @@ Vector3 Mount::turn(const Vector3& direction) const {
   return turned;
 }
 
+Vector3 Mount::turn_back(const Vector3& direction) const {
+  const auto along = [&](const Vector3& axis) {
+    return axis[0] * direction[0] + axis[1] * direction[1] + axis[2] * direction[2];
+  };
+  return {along(axes_[0]), along(axes_[1]), along(axes_[2])};
+}
+
+std::array<float, 9> Mount::matrix() const {
+  std::array<float, 9> rows{};
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    rows[i] = static_cast<float>(axes_[i % 3][i / 3]);
+  }
+  return rows;
+}
+
 Vector3 Mount::place(const Vector3& point) const {
   const auto [x, y, z] = turn(point);
   return {x + origin_[0], y + origin_[1], z + origin_[2]};

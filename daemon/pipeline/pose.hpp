@@ -26,9 +26,15 @@ class Mount {
   /// The sensor's x, y and z axes in the vehicle's frame.
   const std::array<Vector3, 3>& axes() const { return axes_; }
 
+  /// The rotation, in rows.
+  std::array<float, 9> matrix() const;
+
   /// From the sensor's frame to the vehicle's: a direction, and a point.
   Vector3 turn(const Vector3& direction) const;
   Vector3 place(const Vector3& point) const;
+
+  /// The other way, for a direction.
+  Vector3 turn_back(const Vector3& direction) const;
 
   /// NaN unless the model is known to have an IMU, and where.
   Vector3 imu_position(const Model* model) const;

@@ -3,7 +3,10 @@
 namespace lidard {
 namespace {
 
-std::int64_t max_frames_waiting(Nanos period) { return std::max<std::int64_t>(400ms / period, 4); }
+/// The frames that a grace time has held back come all at once.
+std::int64_t max_frames_waiting(const StreamPlan& plan) {
+  return std::max<std::int64_t>(400ms / plan.recipe.period, 4) + plan.grace / plan.recipe.period;
+}
 
 }  // namespace
 
@@ -135,7 +138,7 @@ void Stream::submit(Slice slice) {
     return;
   }
   warmed_ = false;
-  const auto is_full = [&] { return waiting_ == max_frames_waiting(plan_.recipe.period); };
+  const auto is_full = [&] { return waiting_ == max_frames_waiting(plan_); };
   if (plan_.wait_for_device && is_full()) {
     compute_.drain();
   }

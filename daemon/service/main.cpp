@@ -105,7 +105,7 @@ void add_convert_options(CLI::App& command, Arguments& arguments) {
       ->required();
   command
       .add_option("OUT", arguments.convert_plan.out,
-                  "Ends in .csv, .pcd, .ply or .png; {frame} in it gives one file a frame")
+                  "Ends in .csv, .pcd, .ply, .npz or .png; {frame} in it gives one file a frame")
       ->required();
   add_common_options(command, arguments);
   command

@@ -116,6 +116,8 @@ void add_unit_options(CLI::App& app, UnitPlan& plan, std::vector<const Model*>& 
   app.add_option("--turn", plan.optics.turn_deg_s,
                  "The vehicle turns left by these degrees a second")
       ->check(between(-2000, 2000));
+  app.add_option("--drive", plan.optics.drive_m_s, "The vehicle drives at these metres a second")
+      ->check(between(-50, 50));
   app.add_option("--seed", plan.seed, "Of all that is random");
 }
 

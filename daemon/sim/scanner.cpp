@@ -1,8 +1,9 @@
 #include "daemon/sim/scanner.hpp"
 
 #include <numbers>
-#include <numeric>
+
 #include "daemon/livox/gen2_control.hpp"
+#include "shm_protocol/frame_layout.hpp"
 
 namespace lidard::sim {
 namespace {
@@ -79,8 +80,12 @@ void Scanner::listen(Firing& firing, double seconds, int returns) {
   const auto in_yard = [cos = std::cos(heading), sin = std::sin(heading)](const Vector& v) {
     return Vector{cos * v[0] - sin * v[1], sin * v[0] + cos * v[1], v[2]};
   };
-  const std::optional<Hit> hit =
-      cast(in_yard(mount_.origin()), in_yard(mount_.turn(firing.direction)));
+  Vector origin = in_yard(mount_.origin());
+  if (const double distance = optics_.drive_m_s * seconds; distance != 0) {
+    origin[0] += heading == 0 ? distance : distance * std::sin(heading) / heading;
+    origin[1] += heading == 0 ? 0 : distance * (1 - std::cos(heading)) / heading;
+  }
+  const std::optional<Hit> hit = cast(origin, in_yard(mount_.turn(firing.direction)));
   if (!hit || uniform_(random_) < optics_.empty_share) {
     if (uniform_(random_) < 0.25) {
       firing.echoes[0] = {.reflectivity = 3, .tag = 0x10};  // As real empty returns sometimes have.
@@ -150,19 +155,21 @@ Bytes Scanner::points(const DataHeader& header, Nanos time) {
 Bytes Scanner::imu(DataHeader header) {
   header.data_type = gen1::imu_type;
   const auto measure = [&](const Vector& in_vehicle, double sigma) {
-    std::array<float, 3> measured{};
-    std::ranges::transform(mount_.axes(), measured.begin(), [&](const Vector& axis) {
-      return std::inner_product(axis.begin(), axis.end(), in_vehicle.begin(),
-                                sigma * normal_(random_));
-    });
-    return measured;
+    Vector measured = mount_.turn_back(in_vehicle);
+    for (double& value : measured) {
+      value += sigma * normal_(random_);
+    }
+    return to_floats(measured);
   };
   const double rate = optics_.turn_deg_s * degree;
-  const double inward_g = -rate * rate / 9.80665;
+  const double inward_g = -rate * rate / standard_gravity;
   const Vector at = model_.imu_position_mm ? mount_.imu_position(&model_) : mount_.origin();
   Bytes bytes;
-  append(bytes, ImuSample{measure({0, 0, rate}, 0.002),
-                          measure({inward_g * at[0], inward_g * at[1], 1}, 0.003)});
+  append(bytes,
+         ImuSample{measure({0, 0, rate}, 0.002),
+                   measure({inward_g * at[0],
+                            inward_g * at[1] + rate * optics_.drive_m_s / standard_gravity, 1},
+                           0.003)});
   return finish(header, bytes);
 }
 

@@ -15,7 +15,8 @@ struct Optics {
   double dust_share = 0.1;  ///< Of further returns that are used, by a nearer echo tagged as dust.
   double yaw_deg = 0;       ///< Of a Mid-100's head in its housing.
   Pose pose;  ///< On a vehicle that stands at the yard's origin, and at time 0 faces along x.
-  double turn_deg_s = 0;  ///< Of that vehicle, on the spot and to the left.
+  double turn_deg_s = 0;  ///< Of that vehicle, to the left.
+  double drive_m_s = 0;
 };
 
 /// What a datagram says before its samples. Types are numbered as in Gen1.

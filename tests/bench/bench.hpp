@@ -41,5 +41,6 @@ void live(const Options& options);
 void kernels(const Options& options);
 void stages(const Options& options);
 void files(const Options& options);
+void readers(const Options& options);
 
 }  // namespace lidard::bench

@@ -9,7 +9,7 @@ namespace lidard::bench {
 void files(const Options& options) {
   fmt::print(
       "\nconvert on device {}, from start to exit, median of 5, in million points a second.\n"
-      "capture      points     .pcd     .ply     .csv\n",
+      "capture      points     .pcd     .ply     .npz     .csv\n",
       options.device);
   const test::Sandbox sandbox;
   const std::string capture = sandbox.path("in.pcap");
@@ -17,7 +17,7 @@ void files(const Options& options) {
     test::run({"lidar-sim", "--pcap", capture, "--duration", seconds});
     std::string rates;
     double points = 0;
-    for (const char* name : {"out.pcd", "out.ply", "out.csv"}) {
+    for (const char* name : {"out.pcd", "out.ply", "out.npz", "out.csv"}) {
       Samples times;
       for (int round = 0; round < 5; ++round) {
         const Nanos start = steady_now();

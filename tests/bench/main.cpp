@@ -11,12 +11,13 @@ int main(int argc, char** argv) {
       {"live", bench::live},
       {"kernels", bench::kernels},
       {"stages", bench::stages},
-      {"files", bench::files}};
+      {"files", bench::files},
+      {"readers", bench::readers}};
   bench::Options options;
   options.baseline_kernel = test::real_data("baseline/collate.cl").value_or("");
   std::vector<std::string> chosen;
   app.add_option("PART", chosen, "Default: all")
-      ->check(CLI::IsMember({"live", "kernels", "stages", "files"}));
+      ->check(CLI::IsMember({"live", "kernels", "stages", "files", "readers"}));
   app.add_option("--seconds", options.seconds, "For each live measurement; default 10")
       ->check(between(1, 3600));
   app.add_option("--device", options.device,

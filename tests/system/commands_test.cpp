@@ -45,7 +45,7 @@ TEST_F(Commands, AMistakeGivesOneMessageAndItsStatus) {
       {daemon({"--loop"}), 2, "--replay"},
       {daemon({"--replay", capture, "--speed", "nan"}), 2, "--speed"},
       {daemon({"--replay", sandbox.path("bad.toml")}), 1, "not a pcap"},
-      {{"lidard", "convert", capture, sandbox.path("a.xyz")}, 2, ".csv, .pcd, .ply or .png"},
+      {{"lidard", "convert", capture, sandbox.path("a.xyz")}, 2, ".csv, .pcd, .ply, .npz or .png"},
       {{"lidard", "convert", capture, csv, "--model", "x"}, 2, "known model"},
       {{"lidard", "convert", sandbox.path("none"), csv}, 1, "No such file"},
       {{"lidard", "convert", capture, sandbox.path("none/a.csv")}, 1, "cannot write"},

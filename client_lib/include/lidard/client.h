@@ -55,6 +55,11 @@ LIDARD_API LIDARD_MUST_CHECK lidard_status
 lidard_view(lidard_reader* reader, lidard_which which, int timeout_ms,
             void (*visit)(const lidard_frame* frame, void* context), void* context);
 
+/* A descriptor for poll, epoll or Asio, readable while there may be a frame: then read with a
+   timeout of 0, which may yet give none. The reader owns it; do not read or close it. The first
+   call starts a thread. -1 on error. */
+LIDARD_API int lidard_fd(lidard_reader* reader);
+
 typedef struct lidard_stream_info {
   char name[64];
   uint32_t kind; /* a lidard_stream_kind */

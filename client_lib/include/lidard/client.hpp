@@ -63,6 +63,15 @@ class Reader {
 
   std::string stream() const { return lidard_stream_name(reader_.get()); }
 
+  /// See lidard_fd.
+  int fd() {
+    const int result = lidard_fd(reader_.get());
+    if (result < 0) {
+      throw Error();
+    }
+    return result;
+  }
+
   Status read(Frame& frame, std::chrono::milliseconds timeout = forever,
               Which which = Which::next) {
     return checked(lidard_read(reader_.get(), static_cast<lidard_which>(which), to_ms(timeout),
@@ -111,6 +120,11 @@ class Reader {
 struct HealthReport {
   std::string json;
   std::chrono::nanoseconds written;  ///< UTC. A running daemon writes once a second.
+
+  /// The daemon has stopped answering, so nothing in the document can be relied on.
+  bool is_stale() const {
+    return std::chrono::system_clock::now().time_since_epoch() - written > std::chrono::seconds(3);
+  }
 };
 
 /// Nothing if no daemon is running.

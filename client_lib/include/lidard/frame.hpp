@@ -2,8 +2,10 @@
 
 #include <lidard/frame.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
+#include <string_view>
 #include <type_traits>
 
 namespace lidard {
@@ -25,6 +27,9 @@ class FrameView {
     return {frame_.sections, *this ? frame_.header->section_count : 0};
   }
 
+  /// For the C API.
+  const lidard_frame& raw() const { return frame_; }
+
   /// Empty if there is no section of this name and element type.
   template <class Element>
   std::span<const Element> section(const char* name) const {
@@ -44,6 +49,15 @@ class FrameView {
   std::span<const std::uint8_t> lines() const { return section<std::uint8_t>("line"); }
   /// Empty unless the stream merges several sensors.
   std::span<const std::uint8_t> sensors() const { return section<std::uint8_t>("sensor"); }
+  /// Empty if there is no such row.
+  std::string_view sensor_name(std::size_t sensor) const {
+    const auto names = section<std::uint8_t>("sensor_name");
+    const char* name =
+        sensor < names.size() / 64 ? reinterpret_cast<const char*>(&names[sensor * 64]) : "";
+    return {name,
+            static_cast<std::size_t>(std::find(name, name + (*name == 0 ? 0 : 64), 0) - name)};
+  }
+
   /// Empty unless the stream has a mesh. Three values to a point, and three indices to a triangle.
   std::span<const float> normals() const { return section<float>("normals"); }
   std::span<const std::uint32_t> triangles() const { return section<std::uint32_t>("triangles"); }

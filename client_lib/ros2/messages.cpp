@@ -1,0 +1,147 @@
+#include "client_lib/ros2/messages.hpp"
+
+#include <numbers>
+
+#include "shm_protocol/frame_layout.hpp"
+
+namespace lidard::ros2 {
+namespace {
+
+/// The layouts of livox_ros_driver2.
+struct [[gnu::packed]] CloudPoint {
+  lidard_point point;
+  std::uint8_t tag, line;
+  double timestamp_ns;
+};
+
+struct CustomPoint {
+  std::uint32_t offset_ns;
+  float x, y, z;
+  std::uint8_t reflectivity, tag, line, padding;
+};
+
+void put_header(Cdr& message, Nanos utc, std::string_view frame_id) {
+  message.put(static_cast<std::int32_t>(utc / 1s), static_cast<std::uint32_t>((utc % 1s).count()),
+              frame_id);
+}
+
+/// Appends `record(point, offset_ns, tag, line)` for each point, as seen from the place.
+template <class Record>
+void put_points(Cdr& message, const FrameView& frame, const Place& place, const Record& record) {
+  const auto points = frame.points();
+  const auto times = frame.time_offsets_ns();
+  const auto tags = frame.tags();
+  const auto lines = frame.lines();
+  if (times.size() != points.size() || tags.size() != points.size() ||
+      lines.size() != points.size()) {
+    throw std::runtime_error("a frame lacks its points' times, tags or lines");
+  }
+  Eigen::Matrix4f back = Eigen::Matrix4f::Identity();  // Leaves the intensity as it is.
+  back.topLeftCorner<3, 3>() = place.in_vehicle.linear().transpose();
+  const Eigen::Vector4f origin =
+      place.in_vehicle.translation().homogeneous() - Eigen::Vector4f::UnitW();
+  const bool has_pose = !place.in_vehicle.matrix().isIdentity(0);
+  std::byte* out = message.extend(points.size() * sizeof(record({}, 0, 0, 0)));
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    lidard_point point = points[i];
+    if (has_pose) {
+      Eigen::Vector4f::Map(&point.x) = back * (Eigen::Vector4f::Map(&points[i].x) - origin);
+    }
+    const auto each = record(point, times[i], tags[i], lines[i]);
+    std::memcpy(out + i * sizeof(each), &each, sizeof(each));
+  }
+}
+
+}  // namespace
+
+std::shared_ptr<Cdr> with_header(Nanos utc, std::string_view frame_id) {
+  auto message = std::make_shared<Cdr>();
+  put_header(*message, utc, frame_id);
+  return message;
+}
+
+Message point_cloud(const FrameView& frame, const Place& place) {
+  constexpr std::uint8_t uint8 = 2;
+  constexpr std::uint8_t float32 = 7;
+  constexpr std::uint8_t float64 = 8;
+  const std::int64_t start_ns = frame.header().start_host_ns;
+  const auto count = static_cast<std::uint32_t>(frame.points().size());
+  const std::uint32_t step = sizeof(CloudPoint);
+  const auto message = with_header(Nanos(start_ns), place.id);
+  message->put(1U, count, 7U);
+  message->put("x", 0U, float32, 1U, "y", 4U, float32, 1U, "z", 8U, float32, 1U);
+  message->put("intensity", 12U, float32, 1U, "tag", 16U, uint8, 1U, "line", 17U, uint8, 1U);
+  message->put("timestamp", 18U, float64, 1U);
+  message->put(false, step, step * count, step * count);
+  put_points(*message, frame, place,
+             [=](lidard_point point, std::uint32_t offset_ns, std::uint8_t tag, std::uint8_t line) {
+               return CloudPoint{point, tag, line, static_cast<double>(start_ns + offset_ns)};
+             });
+  message->put(true);
+  return message;
+}
+
+Message custom_message(const FrameView& frame, const Place& place, std::uint8_t lidar_id) {
+  const std::int64_t start_ns = frame.header().start_host_ns;
+  const auto count = static_cast<std::uint32_t>(frame.points().size());
+  const auto message = with_header(Nanos(start_ns), place.id);
+  message->put(start_ns, count, lidar_id, std::array<std::uint8_t, 3>{}, count);
+  put_points(*message, frame, place,
+             [](lidard_point p, std::uint32_t offset_ns, std::uint8_t tag, std::uint8_t line) {
+               // A view may be overwritten with anything.
+               return CustomPoint{offset_ns,
+                                  p.x,
+                                  p.y,
+                                  p.z,
+                                  static_cast<std::uint8_t>(
+                                      p.intensity > 0 && p.intensity < 256 ? p.intensity : 0),
+                                  tag,
+                                  line,
+                                  0};
+             });
+  return message;
+}
+
+Message laser_scan(const FrameView& frame, const std::string& vehicle_frame, Nanos period) {
+  const auto ranges = frame.section<float>("scan");
+  const float pi = std::numbers::pi_v<float>;
+  const float step = 2 * pi / static_cast<float>(ranges.size());
+  const auto message = with_header(Nanos(frame.header().start_host_ns), vehicle_frame);
+  message->put(step / 2 - pi, pi - step / 2, step, 0.0F, static_cast<float>(to_seconds(period)),
+               0.0F, 1000.0F);
+  message->put_length(ranges.size());
+  message->put(ranges, 0U);
+  return message;
+}
+
+Message imu(const FrameView& frame, const Place& place, bool in_g) {
+  const auto message = with_header(Nanos(frame.header().start_host_ns), place.id);
+  const auto put_vector = [&](const char* name, double unit) {
+    const auto values = frame.section<float>(name);
+    if (values.size() != 3) {
+      throw std::runtime_error(std::string("an IMU frame lacks ") + name);
+    }
+    const Eigen::Vector3f own =
+        place.in_vehicle.linear().transpose() * Eigen::Vector3f(values.data());
+    message->put(own.x() / unit, own.y() / unit, own.z() / unit, std::array<double, 9>{});
+  };
+  message->put(0.0, 0.0, 0.0, 1.0, std::array<double, 9>{-1});  // -1 says: no orientation.
+  put_vector("angular_velocity", 1);
+  put_vector("linear_acceleration", in_g ? standard_gravity : 1);
+  return message;
+}
+
+Message transforms(const std::map<std::string, Eigen::Isometry3f>& places,
+                   const std::string& vehicle_frame) {
+  const auto message = std::make_shared<Cdr>();
+  message->put_length(places.size());
+  for (const auto& [id, pose] : places) {
+    put_header(*message, utc_now(), vehicle_frame);
+    const Eigen::Vector3d origin = pose.translation().cast<double>();
+    const Eigen::Quaterniond turn = Eigen::Quaterniond(pose.linear().cast<double>()).normalized();
+    message->put(id, origin, turn.coeffs());
+  }
+  return message;
+}
+
+}  // namespace lidard::ros2

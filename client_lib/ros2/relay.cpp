@@ -1,0 +1,183 @@
+#include "client_lib/ros2/relay.hpp"
+
+#include <fmt/format.h>
+
+namespace lidard::ros2 {
+namespace {
+
+Eigen::Isometry3f pose_of(const FrameView& frame, std::size_t sensor) {
+  const auto rotations = frame.section<float>("sensor_rotation");
+  const auto origins = frame.section<float>("sensor_origin");
+  if (rotations.size() < 9 * (sensor + 1) || origins.size() < 3 * (sensor + 1)) {
+    throw std::runtime_error("a frame lacks its sensor's pose");
+  }
+  Eigen::Isometry3f pose = Eigen::Isometry3f::Identity();
+  pose.linear() = Eigen::Matrix3f(&rotations[9 * sensor]).transpose();
+  pose.translation() = Eigen::Vector3f(&origins[3 * sensor]);
+  return pose;
+}
+
+/// All of a frame that a relay's topics and places rest on.
+std::string essence_of(const FrameView& frame) {
+  std::string essence;
+  for (const lidard_section& section : frame.sections()) {
+    const std::string_view name = section.name;
+    essence += name;
+    if (name.starts_with("sensor_") || name.starts_with("camera_") || name == "imu_position") {
+      essence.append(reinterpret_cast<const char*>(frame.raw().data + section.offset),
+                     section.bytes);
+    }
+  }
+  return essence;
+}
+
+}  // namespace
+
+std::string ros_name(std::string_view name) {
+  std::string result;
+  for (const char c : name) {
+    const bool is_kept = std::isalnum(static_cast<unsigned char>(c)) != 0;
+    if (is_kept || !result.ends_with('_')) {
+      result += is_kept ? c : '_';
+    }
+  }
+  return result;
+}
+
+StaticTransforms::StaticTransforms(Node& node, const Options& options)
+    : publisher_(options.sends_transforms
+                     ? &node.publisher("/tf_static", "tf2_msgs/TFMessage", Node::Offer::latched, 1)
+                     : nullptr),
+      vehicle_frame_(options.vehicle_frame) {}
+
+void StaticTransforms::set(const Place& place) {
+  if (publisher_ && place.id != vehicle_frame_) {
+    places_[place.id] = place.in_vehicle;
+    publisher_->publish(transforms(places_, vehicle_frame_));
+  }
+}
+
+Relay::Relay(Node& node, StaticTransforms& transforms, const Options& options,
+             const lidard_stream_info& stream, const FrameView& sample, std::uint8_t lidar_id)
+    : options_(options),
+      transforms_(transforms),
+      stream_(stream.name),
+      essence_(essence_of(sample)) {
+  if (stream.kind == LIDARD_STREAM_IMU) {
+    add_imu(node, sample);
+  } else {
+    add_points(node, sample, Nanos(stream.period_ns), lidar_id);
+  }
+  thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
+}
+
+Relay::~Relay() {
+  thread_ = {};
+  std::string counts;
+  for (const Outlet& outlet : outlets_) {
+    counts += fmt::format(" {}={}", outlet.name, outlet.converted);
+  }
+  fmt::print(stderr, "lidard-ros2: {}: converted{}\n", stream_, counts);
+}
+
+bool Relay::is_main(bool by_default) const {
+  const bool is_imu = stream_.ends_with(".imu");
+  const auto is_same_kind = [&](const std::string& name) {
+    return name.ends_with(".imu") == is_imu;
+  };
+  return std::ranges::any_of(options_.main_streams, is_same_kind)
+             ? std::ranges::count(options_.main_streams, stream_) > 0
+             : by_default;
+}
+
+void Relay::add_imu(Node& node, const FrameView& sample) {
+  const std::string sensor = ros_name(stream_.substr(0, stream_.size() - 4));
+  Place place{sensor + "_imu", pose_of(sample, 0)};
+  if (const auto at = sample.section<float>("imu_position"); at.size() == 3 && !std::isnan(at[0])) {
+    place.in_vehicle.translation() = Eigen::Vector3f(at.data());
+  }
+  transforms_.set(place);
+  Outlet& outlet = outlets_.emplace_back(
+      Outlet{"Imu", [place, in_g = options_.acceleration_in_g](const FrameView& frame) {
+               return imu(frame, place, in_g);
+             }});
+  for (const std::string& topic : {"/livox/imu_" + sensor, std::string("/livox/imu")}) {
+    if (outlet.publishers.empty() || is_main(true)) {
+      outlet.publishers.push_back(
+          &node.publisher(topic, "sensor_msgs/Imu", Node::Offer::always, 256));
+    }
+  }
+}
+
+void Relay::add_points(Node& node, const FrameView& sample, Nanos period, std::uint8_t lidar_id) {
+  const std::string name = ros_name(stream_);
+  const bool is_sensors_own = sample.sensor_name(0) == stream_;
+  const Place place =
+      is_sensors_own ? Place{name, pose_of(sample, 0)} : Place{options_.vehicle_frame};
+  transforms_.set(place);
+
+  Outlet cloud{"PointCloud2", [=](const FrameView& frame) { return point_cloud(frame, place); }};
+  Outlet custom{"CustomMsg",
+                [=](const FrameView& frame) { return custom_message(frame, place, lidar_id); },
+                {&node.publisher("/livox/custom_" + name, "livox_ros_driver2/CustomMsg")}};
+  for (const std::string& topic : {"/livox/lidar_" + name, std::string("/livox/lidar")}) {
+    if (cloud.publishers.empty() || is_main(is_sensors_own)) {
+      cloud.publishers.push_back(&node.publisher(topic, "sensor_msgs/PointCloud2"));
+      for (const char* type : {"livox_ros_driver2/CustomMsg", "livox_interfaces/CustomMsg"}) {
+        custom.publishers.push_back(&node.publisher(topic, type, Node::Offer::on_demand));
+      }
+    }
+  }
+  outlets_ = {cloud, custom};
+  if (!sample.section<float>("scan").empty()) {
+    outlets_.push_back({"LaserScan",
+                        [=](const FrameView& frame) { return laser_scan(frame, place.id, period); },
+                        {&node.publisher("/livox/scan_" + name, "sensor_msgs/LaserScan")}});
+  }
+}
+
+void Relay::relay_one(Reader& reader, Which which) {
+  bool fits = true;
+  const Status status = reader.view(
+      [&](const FrameView& frame) {
+        fits = essence_of(frame) == essence_;
+        for (Outlet& outlet : outlets_) {
+          const bool is_wanted =
+              fits && std::ranges::any_of(outlet.publishers, &Publisher::has_subscribers);
+          outlet.ready = is_wanted ? outlet.convert(frame) : nullptr;
+        }
+      },
+      200ms, which);
+  is_outdated_ = status == Status::ok && !fits;
+  for (Outlet& outlet : outlets_) {
+    if (const Message message = std::exchange(outlet.ready, nullptr);
+        message && status == Status::ok) {
+      ++outlet.converted;
+      for (const Publisher* publisher : outlet.publishers) {
+        if (publisher->has_subscribers()) {
+          publisher->publish(message);
+        }
+      }
+    }
+  }
+}
+
+void Relay::run(const std::stop_token& stop) {
+  try {
+    Reader reader(stream_, options_.instance, options_.trusted_uid);
+    while (!stop.stop_requested() && !is_outdated_) {
+      const bool is_read = std::ranges::any_of(outlets_, [](const Outlet& outlet) {
+        return std::ranges::any_of(outlet.publishers, &Publisher::has_subscribers);
+      });
+      if (!is_read) {
+        std::this_thread::sleep_for(100ms);  // It still looks, since a pose may change.
+      }
+      relay_one(reader, is_read ? Which::next : Which::latest);
+    }
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "lidard-ros2: {}: {}\n", stream_, error.what());
+    is_outdated_ = true;
+  }
+}
+
+}  // namespace lidard::ros2
