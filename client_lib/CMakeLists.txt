@@ -6,7 +6,7 @@ target_include_directories(lidard_client_headers INTERFACE
 target_compile_features(lidard_client_headers INTERFACE cxx_std_20)
 set_target_properties(lidard_client_headers PROPERTIES EXPORT_NAME headers)
 
-add_library(lidard_client SHARED src/client.cpp src/doorbell.cpp)
+add_library(lidard_client SHARED src/camera.cpp src/client.cpp src/doorbell.cpp)
 add_library(lidard::client ALIAS lidard_client)
 target_link_libraries(lidard_client PUBLIC lidard_client_headers PRIVATE lidard_shm)
 # A descriptor's thread may outlast its reader for a moment, so the library is never unloaded.
@@ -17,6 +17,7 @@ set_target_properties(lidard_client PROPERTIES
 
 add_library(lidard_export STATIC
   export/array_file.cpp
+  export/camera_picture.cpp
   export/canvas.cpp
   export/formats.cpp
   export/frame_files.cpp
@@ -27,11 +28,12 @@ target_link_libraries(lidard_export
   PUBLIC lidard_client_headers lidard_shm fmt::fmt
   PRIVATE Eigen3::Eigen PkgConfig::minizip PNG::PNG)
 
-add_library(lidard_cli STATIC cli/stop_signal.cpp)
-target_link_libraries(lidard_cli PUBLIC CLI11::CLI11 Threads::Threads)
+add_library(lidard_cli STATIC cli/stop_signal.cpp cli/y4m_reader.cpp)
+target_link_libraries(lidard_cli PUBLIC lidard_shm CLI11::CLI11 Threads::Threads)
 target_compile_definitions(lidard_cli INTERFACE LIDARD_VERSION="${PROJECT_VERSION}")
 
 add_executable(lidarctl
+  lidarctl/camera.cpp
   lidarctl/follow.cpp
   lidarctl/list.cpp
   lidarctl/live_view.cpp
@@ -51,7 +53,7 @@ add_executable(lidard-ros2
   ros2/netmask.c
   ros2/node.cpp
   ros2/relay.cpp)
-target_link_libraries(lidard-ros2 PRIVATE lidard::client lidard_cli lidard_shm
+target_link_libraries(lidard-ros2 PRIVATE lidard::client lidard_cli
   CycloneDDS::ddsc Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json)
 # Its files share most of their headers.
 set_target_properties(lidard-ros2 PROPERTIES UNITY_BUILD ON)

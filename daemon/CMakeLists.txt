@@ -32,6 +32,7 @@ add_library(lidard_core STATIC
   capture/recorder.cpp
   capture/recording.cpp
   capture/replay.cpp
+  capture/ring_images.cpp
   health/fault_summary.cpp
   health/health.cpp
   health/health_board.cpp
@@ -52,12 +53,15 @@ add_library(lidard_core STATIC
   net/receiver.cpp
   net/udp_socket.cpp
   pipeline/atlas.cpp
+  pipeline/camera.cpp
+  pipeline/camera_stage.cpp
   pipeline/collator.cpp
   pipeline/compute.cpp
   pipeline/device_trial.cpp
   pipeline/frame_format.cpp
   pipeline/gyro.cpp
   pipeline/history.cpp
+  pipeline/image_source.cpp
   pipeline/imu_stream.cpp
   pipeline/mesh_stage.cpp
   pipeline/pipeline.cpp
@@ -70,11 +74,13 @@ target_link_libraries(lidard_core
   PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json PkgConfig::pcap PkgConfig::systemd)
 
 add_library(lidard_service STATIC
+  capture/video_images.cpp
   commands/convert.cpp
   commands/discover.cpp
   commands/doctor.cpp
   commands/import_config.cpp
   commands/vendor_json.cpp
+  service/camera_config.cpp
   service/config.cpp
   service/daemon.cpp
   service/device_keeper.cpp
@@ -91,7 +97,7 @@ add_library(lidard_service STATIC
   service/watchdog.cpp)
 target_link_libraries(lidard_service
   PUBLIC lidard_cli lidard_core lidard_export
-  PRIVATE nlohmann_json::nlohmann_json PkgConfig::systemd PkgConfig::toml)
+  PRIVATE nlohmann_json::nlohmann_json PkgConfig::systemd PkgConfig::toml PkgConfig::yaml)
 
 add_executable(lidard service/main.cpp)
 target_link_libraries(lidard PRIVATE lidard_service)
@@ -103,6 +109,7 @@ add_library(lidard_sim STATIC
   sim/scene.cpp
   sim/simulation.cpp
   sim/unit.cpp
+  sim/video.cpp
   sim/wired_unit.cpp)
 target_link_libraries(lidard_sim PUBLIC lidard_core)
 

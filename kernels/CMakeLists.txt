@@ -1,8 +1,8 @@
 set(opencl_source "")
 foreach(name opencl_dialect launch opencl_primitives slot cloud
-    collate_job gather_job mesh_job scan_job voxel_job
+    collate_job gather_job mesh_job scan_job voxel_job camera_job
     decode geometry collate filter reflectivity gather scan voxel
-    mesh_sites mesh_regions mesh_triangles)
+    mesh_sites mesh_regions mesh_triangles projection guided organised tensor)
   file(READ cl/${name}.cl text)
   string(APPEND opencl_source "#line 1 \"${name}.cl\"\n${text}")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cl/${name}.cl)

@@ -71,6 +71,10 @@ void compact(const void* parameters, Memory memory, Pass pass) {
 #include "kernels/cl/mesh_sites.cl"
 #include "kernels/cl/mesh_regions.cl"
 #include "kernels/cl/mesh_triangles.cl"
+#include "kernels/cl/projection.cl"
+#include "kernels/cl/guided.cl"
+#include "kernels/cl/organised.cl"
+#include "kernels/cl/tensor.cl"
 // clang-format on
 
 }  // namespace lidard::kernel

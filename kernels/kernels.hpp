@@ -25,6 +25,15 @@ extern const Map<MeshJob> mesh_edges;
 extern const Compaction<MeshJob> mesh_faces;
 extern const Map<MeshJob> mesh_normals;
 
+extern const Map<CameraJob> project;
+extern const Map<CameraJob> colour;
+extern const Map<CameraJob> guided_moments;
+extern const Map<CameraJob> guided_models;
+extern const Map<CameraJob> guided_blend;
+extern const Map<CameraJob> guided_fill;
+extern const Map<CameraJob> back_project;
+extern const Map<TensorJob> pack;
+
 /// The rows of a compaction over a plain array.
 constexpr uint rows_for(uint items) { return (items + max_columns - 1) / max_columns; }
 

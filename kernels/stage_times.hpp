@@ -9,10 +9,24 @@
 namespace lidard {
 
 /// The host compacts and collates in one loop, which counts as collate.
-enum class Stage { upload, compact, collate, gather, scan, voxel, mesh, download };
+enum class Stage {
+  upload,
+  compact,
+  collate,
+  gather,
+  scan,
+  voxel,
+  mesh,
+  project,
+  guided,
+  organise,
+  tensor,
+  download
+};
 
 inline constexpr auto stage_names = std::to_array<std::string_view>(
-    {"upload", "compact", "collate", "gather", "scan", "voxel", "mesh", "download"});
+    {"upload", "compact", "collate", "gather", "scan", "voxel", "mesh", "project", "guided",
+     "organise", "tensor", "download"});
 
 /// By the device's own clock.
 struct StageTimes {

@@ -15,4 +15,6 @@ namespace lidard::kernel {
 #include "kernels/cl/scan_job.cl"
 #include "kernels/cl/voxel_job.cl"
 
+#include "kernels/cl/camera_job.cl"
+
 }  // namespace lidard::kernel

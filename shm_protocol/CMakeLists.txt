@@ -1,6 +1,7 @@
 add_library(lidard_shm STATIC
   accounts.cpp
   frame_layout.cpp
+  image_ring.cpp
   instance_lock.cpp
   names.cpp
   ring_reader.cpp

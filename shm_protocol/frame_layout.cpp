@@ -28,7 +28,8 @@ bool matches_point_count(const lidard_section& section, std::uint32_t points) {
             section.bytes == element_bytes(kind.type) * kind.columns * points);
   };
   return std::ranges::all_of(point_sections, matches) && matches(sensor_section) &&
-         matches(voxel_points_section) && matches(normals_section);
+         matches(voxel_points_section) && matches(normals_section) && matches(visibility_section) &&
+         matches(colour_section);
 }
 
 }  // namespace
@@ -59,6 +60,11 @@ Outline plan_frame(std::span<const SectionPlan> plans) {
     section.type = kind.type;
     section.rank = kind.columns == 1 ? 1 : 2;
     section.shape[1] = section.rank == 1 ? 0 : kind.columns;
+    if (kind.layers != 0) {
+      section.rank = 3;
+      section.shape[1] = kind.columns;
+      section.shape[2] = kind.layers;
+    }
     section.offset = offset;
     set_rows(section, rows);
     offset += round_up(section.bytes, LIDARD_SECTION_ALIGNMENT);

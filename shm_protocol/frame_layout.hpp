@@ -15,6 +15,7 @@ struct SectionKind {
   std::string_view name;
   lidard_type type;
   std::uint32_t columns;
+  std::uint32_t layers = 0;  ///< A third axis, unless it is 0.
 };
 
 /// What every point frame has, each with a row a point.
@@ -28,6 +29,8 @@ inline constexpr SectionKind sensor_section{"sensor", LIDARD_UINT8, 1};
 inline constexpr SectionKind voxel_points_section{"voxel_points", LIDARD_UINT32, 1};
 inline constexpr SectionKind normals_section{"normals", LIDARD_FLOAT32, 3};
 
+inline constexpr SectionKind visibility_section{"visibility", LIDARD_UINT8, 1};
+inline constexpr SectionKind colour_section{"colour", LIDARD_UINT8, 3};
 inline constexpr SectionKind triangles_section{"triangles", LIDARD_UINT32, 3};
 /// Each with a row a sensor.
 inline constexpr SectionKind origin_section{"sensor_origin", LIDARD_FLOAT32, 3};
@@ -76,6 +79,7 @@ void for_each_header_field(const Visit& visit) {
   visit("missing_sensors", &Header::missing_sensors);
   visit("filtered_points", &Header::filtered_points);
   visit("deskew_offset_ns", &Header::deskew_offset_ns);
+  visit("image_offset_ns", &Header::image_offset_ns);
 }
 
 /// 0 for a type that a later daemon added.

@@ -47,8 +47,10 @@ Descriptor open_lock_file(const std::string& path) {
 
 }  // namespace
 
-InstanceLock::InstanceLock(std::string instance)
-    : instance_(std::move(instance)), path_(segment_path(segment_name(instance_, lock_stream))) {
+InstanceLock::InstanceLock(std::string instance, std::string when_taken)
+    : instance_(std::move(instance)),
+      when_taken_(std::move(when_taken)),
+      path_(segment_path(segment_name(instance_, lock_stream))) {
   acquire();
 }
 
@@ -66,9 +68,11 @@ void InstanceLock::acquire() {
       continue;
     }
     if (::flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
-      throw std::runtime_error("another lidard is running as instance " + quote(instance_) +
-                               " (it holds " + with_owner(path_) +
-                               "): stop it, or choose another --instance");
+      throw std::runtime_error(!when_taken_.empty()
+                                   ? when_taken_
+                                   : "another lidard is running as instance " + quote(instance_) +
+                                         " (it holds " + with_owner(path_) +
+                                         "): stop it, or choose another --instance");
     }
     if (names_file(path_, file.get())) {
       if (!is_foreign(path_)) {

@@ -10,8 +10,8 @@ namespace lidard {
 /// The right to write an instance's segments. It is a lock on a file that readers cannot open.
 class InstanceLock {
  public:
-  /// Throws if another daemon has it.
-  explicit InstanceLock(std::string instance);
+  /// Throws if another process has it, with `when_taken` or else words for a daemon.
+  explicit InstanceLock(std::string instance, std::string when_taken = {});
   InstanceLock(const InstanceLock&) = delete;
   InstanceLock& operator=(const InstanceLock&) = delete;
   ~InstanceLock();
@@ -29,6 +29,7 @@ class InstanceLock {
   void acquire();
 
   std::string instance_;
+  std::string when_taken_;
   std::string path_;
   Descriptor file_;
 };

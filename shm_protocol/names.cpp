@@ -32,6 +32,8 @@ constexpr std::string_view stream_punctuation = "_-.";
 
 void check_instance_name(std::string_view name) { check_name("instance", name, "_-"); }
 
+void check_camera_name(std::string_view name) { check_name("camera", name, "_-"); }
+
 void check_stream_name(std::string_view name) { check_name("stream", name, stream_punctuation); }
 
 std::string quote(std::string_view text) {

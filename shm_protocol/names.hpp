@@ -14,9 +14,11 @@ inline constexpr std::string_view lock_stream = ".lock";
 
 inline constexpr std::size_t max_name_length = 63;
 
-/// Both throw std::invalid_argument, with the rule, unless the name is safe as part of a file name.
+/// Each throws std::invalid_argument, with the rule, unless the name is safe as part of a file
+/// name.
 void check_instance_name(std::string_view name);
 void check_stream_name(std::string_view name);
+void check_camera_name(std::string_view name);
 
 /// Gives back a name that a sensor or a point stream may have. Throws std::invalid_argument.
 std::string point_stream_name(const std::string& text);

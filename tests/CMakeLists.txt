@@ -74,6 +74,7 @@ if(NOT LIDARD_SANITIZE)
 endif()
 
 add_executable(lidard-bench
+  bench/camera.cpp
   bench/files.cpp
   bench/frame_input.cpp
   bench/kernels.cpp

@@ -7,11 +7,16 @@
 namespace lidard {
 
 inline void add_colour_option(CLI::App& command, Colouring& colouring) {
-  const auto choose = [&colouring](const std::string& text) {
-    colouring = text == "height" ? Colouring::height : Colouring::reflectivity;
-  };
-  command.add_option_function<std::string>("--colour,--color", choose, "Of a .png; default height")
-      ->check(CLI::IsMember({"height", "reflectivity"}))
+  const std::map<std::string, Colouring> choices{{"height", Colouring::height},
+                                                 {"reflectivity", Colouring::reflectivity},
+                                                 {"depth", Colouring::depth},
+                                                 {"dense_depth", Colouring::dense_depth}};
+  command
+      .add_option_function<std::string>(
+          "--colour,--color",
+          [&colouring, choices](const std::string& text) { colouring = choices.at(text); },
+          "Of a .png; default height, or with a camera depth")
+      ->check(CLI::IsMember(choices))
       ->type_name("");
 }
 

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "client_lib/export/formats.hpp"
@@ -21,10 +22,12 @@ struct Array {
   std::vector<std::uint64_t> shape;
   std::string end;
   std::optional<OutputFile> start;
+  bool is_stack = false;  ///< Of images, along a first axis that a file of one frame does without.
 
-  std::string npy_header() const {
-    std::string text = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({},)}}",
-                                   type, fmt::join(shape, ", "));
+  std::string npy_header(std::uint64_t frames) const {
+    std::string text =
+        fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({},)}}", type,
+                    fmt::join(std::span(shape).subspan(is_stack && frames == 1 ? 1 : 0), ", "));
     text.resize(round_up(text.size() + 11, 64) - 11, ' ');
     return std::string("\x93NUMPY\x01\x00", 8) + static_cast<char>(text.size() + 1) + '\0' + text +
            '\n';
@@ -43,6 +46,15 @@ class ArrayFile final : public FrameFile {
       if (element_bytes(section.type) != 0 && section.rank > 0) {
         add_section(frame, section);
       }
+    }
+    for (const std::string& name : sections_) {
+      const lidard_section* section = lidard_find_section(&frame.raw(), name.c_str());
+      while (arrays_[name + "_rows"].shape.empty() ? frames_ > 0
+                                                   : arrays_[name + "_rows"].shape[0] < frames_) {
+        add_value(name + "_rows", 0U);
+      }
+      const std::uint32_t rows = section ? section->shape[0] : 0;
+      add_value(name + "_rows", arrays_[name].is_stack ? std::min(rows, 1U) : rows);
     }
     points_ += frame.header().points;
     ++frames_;
@@ -66,7 +78,7 @@ class ArrayFile final : public FrameFile {
       const zip_fileinfo info{.tmz_date = {.tm_mday = 1, .tm_year = 1980}};
       check(::zipOpenNewFileInZip64(zip.get(), (name + ".npy").c_str(), &info, nullptr, 0, nullptr,
                                     0, nullptr, 0, 0, 1) == ZIP_OK);
-      write(array.npy_header());
+      write(array.npy_header(frames_));
       if (array.start) {
         array.start->read_back(write);
       }
@@ -81,7 +93,7 @@ class ArrayFile final : public FrameFile {
   void append(const std::string& name, const std::string& type,
               const std::vector<std::uint64_t>& shape, std::string_view bytes) {
     Array& array = arrays_[name];
-    if (frames_ == 0) {
+    if (array.shape.empty()) {
       array.type = type;
       array.shape = shape;
     } else if (array.type == type && std::equal(shape.begin() + 1, shape.end(),
@@ -121,16 +133,22 @@ class ArrayFile final : public FrameFile {
       }
       bytes = {reinterpret_cast<const char*>(indices.data()), 4 * indices.size()};
     }
-    append(section.name,
+    const std::string name = section.name;
+    const bool is_image = section.rank == 3 || name.ends_with("depth") || name == "confidence";
+    std::vector<std::uint64_t> shape(is_image ? 1 : 0, 1);
+    std::copy_n(section.shape, section.rank, std::back_inserter(shape));
+    append(name,
            fmt::format("<{}{}", section.type == LIDARD_FLOAT32 ? 'f' : 'u',
                        element_bytes(section.type)),
-           {section.shape, section.shape + section.rank}, bytes);
-    add_value(std::string(section.name) + "_rows", section.shape[0]);
+           shape, bytes);
+    arrays_[name].is_stack = is_image;
+    sections_.insert(name);
   }
 
   std::string path_;
   OutputFile file_;
   std::map<std::string, Array> arrays_;
+  std::set<std::string> sections_;  ///< That any frame has had.
   std::uint64_t frames_ = 0;
   std::uint64_t points_ = 0;
 };

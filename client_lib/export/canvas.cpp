@@ -83,14 +83,27 @@ std::string Canvas::to_png() const {
       pixels[3 * pixel + channel] = static_cast<std::uint8_t>(sum / (fine * fine));
     }
   }
+  return encode_png(width, height, pixels);
+}
+
+Eigen::Array3f colour_at(float share) {
+  const std::array<Eigen::Array3f, 4> stops{
+      {{0.25F, 0.3F, 0.85F}, {0.1F, 0.7F, 0.8F}, {0.45F, 0.85F, 0.35F}, {1, 0.85F, 0.25F}}};
+  const float place = std::fmin(std::fmax(share, 0.0F), 0.999F) * (stops.size() - 1);
+  const auto stop = static_cast<std::size_t>(place);
+  return stops[stop] + (stops[stop + 1] - stops[stop]) * (place - std::floor(place));
+}
+
+std::string encode_png(std::uint32_t width, std::uint32_t height,
+                       const std::vector<std::uint8_t>& rgb) {
   png_image image{.version = PNG_IMAGE_VERSION,
                   .width = width,
                   .height = height,
                   .format = PNG_FORMAT_RGB,
                   .flags = PNG_IMAGE_FLAG_FAST};
-  png_alloc_size_t size = 2 * pixels.size();
+  png_alloc_size_t size = 2 * rgb.size() + 1024;
   std::string bytes(size, '\0');
-  if (::png_image_write_to_memory(&image, bytes.data(), &size, 0, pixels.data(), 0, nullptr) == 0) {
+  if (::png_image_write_to_memory(&image, bytes.data(), &size, 0, rgb.data(), 0, nullptr) == 0) {
     throw std::runtime_error(std::string("cannot encode the picture: ") + image.message);
   }
   bytes.resize(size);

@@ -8,6 +8,12 @@
 
 namespace lidard {
 
+/// From dark blue at 0 through green to yellow at 1.
+Eigen::Array3f colour_at(float share);
+
+std::string encode_png(std::uint32_t width, std::uint32_t height,
+                       const std::vector<std::uint8_t>& rgb);
+
 /// A picture with a depth buffer. It is drawn at twice its size, which smooths edges.
 class Canvas {
  public:

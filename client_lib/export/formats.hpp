@@ -14,7 +14,8 @@ struct FrameLabel {
 };
 
 /// What a picture's colours show.
-enum class Colouring { height, reflectivity };
+/// The usual is depth for a stream with a camera, and else height.
+enum class Colouring { usual, height, reflectivity, depth, dense_depth };
 
 /// A file of one or more frames. It appears only when it is committed.
 class FrameFile {

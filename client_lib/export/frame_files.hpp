@@ -8,7 +8,7 @@ namespace lidard {
 class FrameFiles {
  public:
   /// Throws at once if the format is unknown or the first file cannot be written.
-  explicit FrameFiles(std::string pattern, Colouring colouring = Colouring::height);
+  explicit FrameFiles(std::string pattern, Colouring colouring = Colouring::usual);
 
   void write(const FrameView& frame, std::uint8_t sensor = 0);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "client_lib/export/camera_picture.hpp"
 #include "client_lib/export/canvas.hpp"
 #include "client_lib/export/formats.hpp"
 #include "client_lib/export/output_file.hpp"
@@ -43,17 +44,10 @@ Interval bulk_of(const std::vector<lidard_point>& points, float share, const Val
     return {0, 0};
   }
   const auto cut = static_cast<std::ptrdiff_t>(share * static_cast<float>(values.size() - 1));
-  std::ranges::sort(values);
-  return {values.begin()[cut], values.rbegin()[cut]};
-}
-
-/// From dark blue through green to yellow.
-Eigen::Array3f colour_at(float share) {
-  const std::array<Eigen::Array3f, 4> stops{
-      {{0.25F, 0.3F, 0.85F}, {0.1F, 0.7F, 0.8F}, {0.45F, 0.85F, 0.35F}, {1, 0.85F, 0.25F}}};
-  const float place = std::fmin(std::fmax(share, 0.0F), 0.999F) * (stops.size() - 1);
-  const auto stop = static_cast<std::size_t>(place);
-  return stops[stop] + (stops[stop + 1] - stops[stop]) * (place - std::floor(place));
+  std::ranges::nth_element(values, values.begin() + cut);
+  const float low = values.begin()[cut];
+  std::ranges::nth_element(values, values.end() - 1 - cut);
+  return {low, values.rbegin()[cut]};
 }
 
 /// A camera a little above and to the right of the sensor's line of sight, which shows depth
@@ -110,7 +104,7 @@ class View {
   }
 
   float shade(const lidard_point& point) const {
-    return colouring_ == Colouring::height ? point.z : point.intensity;
+    return colouring_ == Colouring::reflectivity ? point.intensity : point.z;
   }
 
   Colouring colouring_;
@@ -125,6 +119,15 @@ class Picture final : public FrameFile {
   Picture(const std::string& path, Colouring colouring) : file_(path), colouring_(colouring) {}
 
   void add(const FrameView& frame, FrameLabel /*label*/) override {
+    if (colouring_ == Colouring::usual) {
+      colouring_ = frame.section<float>("depth").empty() ? Colouring::height : Colouring::depth;
+    }
+    if (colouring_ >= Colouring::depth) {
+      if (overlay_.empty()) {
+        overlay_ = draw_depth(frame, colouring_ == Colouring::depth ? "depth" : "dense_depth");
+      }
+      return;
+    }
     if (const auto origins = frame.section<float>("sensor_origin"); origins.size() >= 3) {
       sensor_ = Vector3f(origins.data());
     }
@@ -140,7 +143,7 @@ class Picture final : public FrameFile {
 
   void commit() override {
     draw_held();
-    file_.append(canvas_.to_png());
+    file_.append(overlay_.empty() ? canvas_.to_png() : overlay_);
     file_.commit();
   }
 
@@ -162,6 +165,7 @@ class Picture final : public FrameFile {
   OutputFile file_;
   Colouring colouring_;
   Canvas canvas_;
+  std::string overlay_;  ///< Of the first frame.
   Vector3f sensor_ = Vector3f::Zero();
   std::vector<Shape> held_;
   std::size_t points_ = 0;

@@ -48,11 +48,15 @@ class PointFile final : public FrameFile {
 
   void add(const FrameView& frame, FrameLabel label) override {
     const bool has_mesh = frame.normals().data() != nullptr && format_ != Format::csv;
+    const bool has_colour =
+        frame.section<std::uint8_t>("colour").data() != nullptr && format_ != Format::csv;
     if (!has_mesh_) {
       has_mesh_ = has_mesh;
+      has_colour_ = has_colour;
       file_.append(header());
-    } else if (has_mesh_ != has_mesh) {
-      throw std::runtime_error("some frames for " + path_ + " have a mesh and some have none");
+    } else if (has_mesh_ != has_mesh || has_colour_ != has_colour) {
+      throw std::runtime_error("some frames for " + path_ +
+                               " have a mesh or colours and some have none");
     }
     file_.append(format_ == Format::csv ? encode_rows(frame, label) : encode_records(frame, label));
     if (has_mesh && format_ == Format::ply) {
@@ -72,6 +76,7 @@ class PointFile final : public FrameFile {
  private:
   std::string header() const {
     const auto with_mesh = [&](const std::string& text) { return has_mesh_ == true ? text : ""; };
+    const auto with_colour = [&](const char* text) { return has_colour_ ? text : ""; };
     if (format_ == Format::csv) {
       return "frame,x,y,z,intensity,sensor_time_ns,tag,line,sensor\n";
     }
@@ -81,8 +86,10 @@ class PointFile final : public FrameFile {
           "FIELDS x y z intensity timestamp tag line sensor{2}\nSIZE 4 4 4 4 8 1 1 1{3}\n"
           "TYPE F F F F F U U U{4}\nCOUNT 1 1 1 1 1 1 1 1{5}\nWIDTH {0}\nHEIGHT 1\n"
           "VIEWPOINT 0 0 0 1 0 0 0\nPOINTS {0}\nDATA binary\n",
-          points_, padding(points_), with_mesh(" normal_x normal_y normal_z"), with_mesh(" 4 4 4"),
-          with_mesh(" F F F"), with_mesh(" 1 1 1"));
+          points_, padding(points_),
+          with_colour(" rgb visibility") + with_mesh(" normal_x normal_y normal_z"),
+          with_colour(" 4 1") + with_mesh(" 4 4 4"), with_colour(" F U") + with_mesh(" F F F"),
+          with_colour(" 1 1") + with_mesh(" 1 1 1"));
     }
     return fmt::format(
         "ply\nformat binary_little_endian 1.0\ncomment written by lidard{1}{2}\nelement vertex "
@@ -91,10 +98,12 @@ class PointFile final : public FrameFile {
         "property double timestamp\nproperty uchar tag\nproperty uchar line\n"
         "property uchar sensor\n{3}end_header\n",
         points_, padding(points_), with_mesh(padding(faces_)),
-        with_mesh(
-            fmt::format("property float nx\nproperty float ny\nproperty float nz\nelement face {}\n"
-                        "property list uchar int vertex_indices\n",
-                        faces_)));
+        with_colour("property uchar red\nproperty uchar green\nproperty uchar blue\nproperty uchar "
+                    "visibility\n") +
+            with_mesh(fmt::format(
+                "property float nx\nproperty float ny\nproperty float nz\nelement face {}\n"
+                "property list uchar int vertex_indices\n",
+                faces_)));
   }
 
   char* room_for(std::size_t bytes) {
@@ -135,9 +144,19 @@ class PointFile final : public FrameFile {
 
   std::string_view encode_records(const FrameView& frame, FrameLabel label) {
     const auto normals = frame.normals();
-    return encode(frame, label, sizeof(Record) + sizeof(Normal),
+    const auto colours = frame.section<std::uint8_t>("colour");
+    const auto visibility = frame.section<std::uint8_t>("visibility");
+    return encode(frame, label, sizeof(Record) + sizeof(Normal) + 5,
                   [&](char* out, std::size_t i, std::int64_t, const Record& record) {
                     out = put(out, record);
+                    if (!colours.empty() && !visibility.empty()) {
+                      const std::array rgb{colours[3 * i], colours[3 * i + 1], colours[3 * i + 2]};
+                      // PCL keeps 0x00RRGGBB in the bits of a float.
+                      out = format_ == Format::ply
+                                ? put(out, rgb)
+                                : put(out, std::array{rgb[2], rgb[1], rgb[0], std::uint8_t{0}});
+                      out = put(out, visibility[i]);
+                    }
                     return normals.empty() ? out
                                            : put(out, Normal{normals[3 * i], normals[3 * i + 1],
                                                              normals[3 * i + 2]});
@@ -164,6 +183,7 @@ class PointFile final : public FrameFile {
   OutputFile file_;
   std::optional<OutputFile> faces_file_;
   std::optional<bool> has_mesh_;
+  bool has_colour_ = false;
   std::vector<char> scratch_;
   std::uint64_t points_ = 0;
   std::uint64_t faces_ = 0;

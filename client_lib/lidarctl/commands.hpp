@@ -30,6 +30,7 @@ enum class StatusFormat { table, json, prometheus };
 int list(const Target& target);
 int status(const Target& target, StatusFormat format);
 int watch(const Target& target, bool json);
+int camera(const Target& target, const std::string& name, double latency_ms);
 int watch_live(const Target& target);
 int save(const Target& target, const std::string& out, Colouring colouring);
 

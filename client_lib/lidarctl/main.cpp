@@ -49,8 +49,16 @@ int main(int argc, char** argv) {
       ->expected(1, 2);
   save_command->add_option("--frames", frames_to_save, "How many; default 1")
       ->check(between(1, 1e15));
-  Colouring colouring = Colouring::height;
+  Colouring colouring = Colouring::usual;
   add_colour_option(*save_command, colouring);
+
+  CLI::App* camera_command =
+      app.add_subcommand("camera", "Publish the YUV4MPEG2 video on stdin as a camera's images");
+  std::string camera_name;
+  double latency_ms = 0;
+  camera_command->add_option("NAME", camera_name, "Of a [[camera]] in the config")->required();
+  camera_command->add_option("--latency-ms", latency_ms, "From an exposure to its image's arrival")
+      ->check(between(0, 1000));
 
   return run_program(app, argc, argv, [&] {
     if (names.size() == 2) {
@@ -59,6 +67,9 @@ int main(int argc, char** argv) {
     check_instance_name(target.instance);
     if (!target.stream.empty()) {
       check_stream_name(target.stream);
+    }
+    if (camera_command->parsed()) {
+      return camera(target, camera_name, latency_ms);
     }
     if (list_command->parsed()) {
       return list(target);

@@ -35,6 +35,9 @@ std::string as_json(const Frame& frame, double latency_us) {
                               {"missing_sensors", header.missing_sensors},
                               {"deskewed", (header.flags & LIDARD_FRAME_DESKEWED) != 0},
                               {"deskew_offset_ns", header.deskew_offset_ns}};
+  if ((header.flags & LIDARD_FRAME_HAS_IMAGE) != 0) {
+    line["image_offset_ns"] = header.image_offset_ns;
+  }
   for (const SectionKind& kind : std::span(imu_sections).first(2)) {
     const std::string name(kind.name);
     for (const float value : frame.section<float>(name.c_str())) {

@@ -219,7 +219,8 @@ void define_frame(py::module_& module) {
   });
   for (const auto& [name, flag] : {std::pair("new_epoch", LIDARD_FRAME_NEW_EPOCH),
                                    {"partial", LIDARD_FRAME_PARTIAL},
-                                   {"deskewed", LIDARD_FRAME_DESKEWED}}) {
+                                   {"deskewed", LIDARD_FRAME_DESKEWED},
+                                   {"has_image", LIDARD_FRAME_HAS_IMAGE}}) {
     frame.def_property_readonly(
         name, [bit = flag](const PythonFrame& self) { return (self.header.flags & bit) != 0; });
   }

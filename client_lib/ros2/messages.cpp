@@ -25,6 +25,22 @@ void put_header(Cdr& message, Nanos utc, std::string_view frame_id) {
               frame_id);
 }
 
+const lidard_section& depth_of(const FrameView& frame) {
+  const lidard_section* depth = lidard_find_section(&frame.raw(), "depth");
+  if (depth == nullptr) {
+    throw std::runtime_error("a frame lacks its depth");
+  }
+  return *depth;
+}
+
+/// An Image and a CameraInfo start alike.
+std::shared_ptr<Cdr> with_image_header(const FrameView& frame, const std::string& frame_id) {
+  auto message =
+      with_header(Nanos(frame.header().start_host_ns + frame.header().image_offset_ns), frame_id);
+  message->put(depth_of(frame).shape[0], depth_of(frame).shape[1]);
+  return message;
+}
+
 /// Appends `record(point, offset_ns, tag, line)` for each point, as seen from the place.
 template <class Record>
 void put_points(Cdr& message, const FrameView& frame, const Place& place, const Record& record) {
@@ -128,6 +144,34 @@ Message imu(const FrameView& frame, const Place& place, bool in_g) {
   message->put(0.0, 0.0, 0.0, 1.0, std::array<double, 9>{-1});  // -1 says: no orientation.
   put_vector("angular_velocity", 1);
   put_vector("linear_acceleration", in_g ? standard_gravity : 1);
+  return message;
+}
+
+Message depth_image(const FrameView& frame, const char* section, const std::string& frame_id) {
+  const auto bytes = std::as_bytes(frame.section<float>(section));
+  const auto message = with_image_header(frame, frame_id);
+  const std::uint32_t width = depth_of(frame).shape[1];
+  message->put("32FC1", false, 4 * width);
+  message->put_length(bytes.size());
+  std::ranges::copy(bytes, message->extend(bytes.size()));
+  return message;
+}
+
+Message camera_info(const FrameView& frame, const std::string& frame_id) {
+  const auto k = frame.section<float>("camera_intrinsics");
+  const auto d = frame.section<float>("camera_distortion");
+  if (k.size() != 4 || d.size() != 8) {
+    throw std::runtime_error("a frame lacks its camera's calibration");
+  }
+  const bool is_rational = d[5] != 0 || d[6] != 0 || d[7] != 0;
+  const std::vector<double> coefficients(d.begin(), d.begin() + (is_rational ? 8 : 5));
+  const auto message = with_image_header(frame, frame_id);
+  message->put(is_rational ? "rational_polynomial" : "plumb_bob");
+  message->put_length(coefficients.size());
+  message->put(coefficients, std::array<double, 9>{k[0], 0, k[2], 0, k[1], k[3], 0, 0, 1},
+               std::array<double, 9>{1, 0, 0, 0, 1, 0, 0, 0, 1},
+               std::array<double, 12>{k[0], 0, k[2], 0, 0, k[1], k[3], 0, 0, 0, 1, 0});
+  message->put(std::array<std::uint32_t, 6>{}, false);  // No binning, and no region.
   return message;
 }
 

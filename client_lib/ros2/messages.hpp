@@ -24,6 +24,10 @@ Message custom_message(const FrameView& frame, const Place& place, std::uint8_t 
 Message laser_scan(const FrameView& frame, const std::string& vehicle_frame, Nanos period);
 Message imu(const FrameView& frame, const Place& place, bool in_g);
 
+/// Both at the time of the image, if the frame has one.
+Message depth_image(const FrameView& frame, const char* section, const std::string& frame_id);
+Message camera_info(const FrameView& frame, const std::string& frame_id);
+
 /// Of each place, by its id, from the vehicle's frame.
 Message transforms(const std::map<std::string, Eigen::Isometry3f>& places,
                    const std::string& vehicle_frame);

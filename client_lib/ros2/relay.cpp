@@ -5,15 +5,16 @@
 namespace lidard::ros2 {
 namespace {
 
-Eigen::Isometry3f pose_of(const FrameView& frame, std::size_t sensor) {
-  const auto rotations = frame.section<float>("sensor_rotation");
-  const auto origins = frame.section<float>("sensor_origin");
-  if (rotations.size() < 9 * (sensor + 1) || origins.size() < 3 * (sensor + 1)) {
-    throw std::runtime_error("a frame lacks its sensor's pose");
+/// Of the first sensor, or of the camera.
+Eigen::Isometry3f pose_of(const FrameView& frame, const std::string& whose) {
+  const auto rotation = frame.section<float>((whose + "_rotation").c_str());
+  const auto origin = frame.section<float>((whose + "_origin").c_str());
+  if (rotation.size() < 9 || origin.size() < 3) {
+    throw std::runtime_error("a frame lacks the pose of its " + whose);
   }
   Eigen::Isometry3f pose = Eigen::Isometry3f::Identity();
-  pose.linear() = Eigen::Matrix3f(&rotations[9 * sensor]).transpose();
-  pose.translation() = Eigen::Vector3f(&origins[3 * sensor]);
+  pose.linear() = Eigen::Matrix3f(rotation.data()).transpose();
+  pose.translation() = Eigen::Vector3f(origin.data());
   return pose;
 }
 
@@ -22,7 +23,7 @@ std::string essence_of(const FrameView& frame) {
   std::string essence;
   for (const lidard_section& section : frame.sections()) {
     const std::string_view name = section.name;
-    essence += name;
+    essence += name == "yuv_tensor" ? "" : name;  // It comes and goes with the images.
     if (name.starts_with("sensor_") || name.starts_with("camera_") || name == "imu_position") {
       essence.append(reinterpret_cast<const char*>(frame.raw().data + section.offset),
                      section.bytes);
@@ -92,7 +93,7 @@ bool Relay::is_main(bool by_default) const {
 
 void Relay::add_imu(Node& node, const FrameView& sample) {
   const std::string sensor = ros_name(stream_.substr(0, stream_.size() - 4));
-  Place place{sensor + "_imu", pose_of(sample, 0)};
+  Place place{sensor + "_imu", pose_of(sample, "sensor")};
   if (const auto at = sample.section<float>("imu_position"); at.size() == 3 && !std::isnan(at[0])) {
     place.in_vehicle.translation() = Eigen::Vector3f(at.data());
   }
@@ -113,7 +114,7 @@ void Relay::add_points(Node& node, const FrameView& sample, Nanos period, std::u
   const std::string name = ros_name(stream_);
   const bool is_sensors_own = sample.sensor_name(0) == stream_;
   const Place place =
-      is_sensors_own ? Place{name, pose_of(sample, 0)} : Place{options_.vehicle_frame};
+      is_sensors_own ? Place{name, pose_of(sample, "sensor")} : Place{options_.vehicle_frame};
   transforms_.set(place);
 
   Outlet cloud{"PointCloud2", [=](const FrameView& frame) { return point_cloud(frame, place); }};
@@ -134,6 +135,26 @@ void Relay::add_points(Node& node, const FrameView& sample, Nanos period, std::u
                         [=](const FrameView& frame) { return laser_scan(frame, place.id, period); },
                         {&node.publisher("/livox/scan_" + name, "sensor_msgs/LaserScan")}});
   }
+  if (!sample.section<float>("depth").empty()) {
+    add_camera(node, sample);
+  }
+}
+
+void Relay::add_camera(Node& node, const FrameView& sample) {
+  const auto name = sample.section<std::uint8_t>("camera_name");
+  const Place place{ros_name(std::string(name.begin(), std::ranges::find(name, 0))) + "_optical",
+                    pose_of(sample, "camera")};
+  transforms_.set(place);
+  const std::string folder = "/livox/camera_" + ros_name(stream_) + "/";
+  for (const char* section : {"depth", "dense_depth"}) {
+    outlets_.push_back(
+        {section,
+         [=](const FrameView& frame) { return depth_image(frame, section, place.id); },
+         {&node.publisher(folder + section, "sensor_msgs/Image")}});
+  }
+  outlets_.push_back({"CameraInfo",
+                      [=](const FrameView& frame) { return camera_info(frame, place.id); },
+                      {&node.publisher(folder + "camera_info", "sensor_msgs/CameraInfo")}});
 }
 
 void Relay::relay_one(Reader& reader, Which which) {

@@ -61,6 +61,7 @@ class Relay {
 
   void add_imu(Node& node, const FrameView& sample);
   void add_points(Node& node, const FrameView& sample, Nanos period, std::uint8_t lidar_id);
+  void add_camera(Node& node, const FrameView& sample);
   bool is_main(bool by_default) const;
   void run(const std::stop_token& stop);
   void relay_one(Reader& reader, Which which);

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "client_lib/src/doorbell.hpp"
+#include "client_lib/src/guarded.hpp"
 #include "shm_protocol/names.hpp"
 #include "shm_protocol/stream_follower.hpp"
 
@@ -15,25 +16,6 @@ struct lidard_reader {  // NOLINT(readability-identifier-naming): the C API's na
 
 namespace lidard {
 namespace {
-
-thread_local std::array<char, 512> last_error;
-
-/// No exception may cross into C.
-template <class Result, class Call>
-Result guarded(Result failure, const Call& call) noexcept {
-  try {
-    return call();
-  } catch (const std::exception& error) {
-    last_error[std::string_view(error.what()).copy(last_error.data(), last_error.size() - 1)] = 0;
-    return failure;
-  }
-}
-
-void require(bool given) {
-  if (!given) {
-    throw std::invalid_argument("a required argument is NULL");
-  }
-}
 
 /// As `guarded`, and brings the reader's descriptor up to date whatever comes of the call.
 template <class Read>

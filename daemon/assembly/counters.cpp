@@ -5,30 +5,16 @@
 namespace lidard {
 namespace {
 
-constexpr auto names = std::to_array<std::string_view>({"datagrams",
-                                                        "imu_samples",
-                                                        "frames",
-                                                        "points",
-                                                        "returns",
-                                                        "filtered",
-                                                        "not_deskewed",
-                                                        "sensor_clock_steps",
-                                                        "host_clock_steps",
-                                                        "lost",
-                                                        "late",
-                                                        "duplicate",
-                                                        "stray",
-                                                        "surplus",
-                                                        "socket_overflow",
-                                                        "stranger",
-                                                        "dropped_frames",
-                                                        "bad_control",
-                                                        "too_short",
-                                                        "unknown_version",
-                                                        "unknown_type",
-                                                        "wrong_length",
-                                                        "bad_stamp",
-                                                        "bad_crc"});
+constexpr auto names =
+    std::to_array<std::string_view>({"datagrams",        "imu_samples",  "frames",
+                                     "points",           "returns",      "filtered",
+                                     "not_deskewed",     "with_image",   "sensor_clock_steps",
+                                     "host_clock_steps", "lost",         "late",
+                                     "duplicate",        "stray",        "surplus",
+                                     "socket_overflow",  "stranger",     "dropped_frames",
+                                     "bad_control",      "too_short",    "unknown_version",
+                                     "unknown_type",     "wrong_length", "bad_stamp",
+                                     "bad_crc"});
 static_assert(names.size() == std::tuple_size_v<Counts>);
 
 }  // namespace

@@ -17,6 +17,7 @@ enum class Count {
   returns,       ///< In those frames, empty ones included.
   filtered,      ///< Real returns that a stream's filters dropped.
   not_deskewed,  ///< Frames.
+  with_image,    ///< Frames.
   sensor_clock_steps,
   host_clock_steps,
   // From here on, each counts something wrong.

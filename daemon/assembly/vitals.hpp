@@ -73,6 +73,7 @@ inline constexpr std::string_view model_contradicted =
 struct StreamVitals : Counters {
   Shared<StageTimes> stage_times;
   Latencies point_latencies;
+  Shared<std::string> camera_problem;
   std::atomic<std::uint64_t> missing_sensors = 0;  ///< Of the last frame.
 };
 

@@ -10,6 +10,7 @@
 #include "client_lib/export/frame_files.hpp"
 #include "daemon/assembly/senders.hpp"
 #include "daemon/capture/capture_reader.hpp"
+#include "daemon/capture/image_sources.hpp"
 #include "daemon/commands/progress_bar.hpp"
 #include "daemon/pipeline/stream.hpp"
 #include "daemon/service/devices.hpp"
@@ -90,10 +91,13 @@ class Conversion {
         senders_(std::make_shared<Counters>(),
                  [this](const UnitFacts& heard) { return admit(reader_->units().of(heard)); }) {
     if (view) {
-      view_ =
-          make_stream(view->recipe,
-                      view->sensors.empty() ? find_sources(plan.in) : sources_for_any_model(*view),
-                      0, view_vitals_);
+      Recipe recipe = view->recipe;
+      if (recipe.camera) {
+        recipe.camera->takes_images = !plan.video.empty();
+      }
+      view_ = make_stream(
+          recipe, view->sensors.empty() ? find_sources(plan.in) : sources_for_any_model(*view), 0,
+          view_vitals_);
     }
   }
 
@@ -133,9 +137,11 @@ class Conversion {
                                       std::shared_ptr<StreamVitals> vitals) {
     const StreamPlan plan{recipe, std::move(sources), reordering_window, reordering_window};
     const auto write = [this, label](const FrameView& frame) { files_.write(frame, label); };
-    return std::make_shared<Stream>(plan, compute_,
-                                    std::make_shared<CallingSink>(plan.frame_bytes(), write),
-                                    std::move(vitals));
+    return std::make_shared<Stream>(
+        plan, compute_, std::make_shared<CallingSink>(plan.frame_bytes(), write), std::move(vitals),
+        recipe.camera && recipe.camera->takes_images
+            ? open_video(plan_.video.substr(plan_.video.find('=') + 1), *recipe.camera)
+            : nullptr);
   }
 
   /// A wrong model in the config then costs no data.
@@ -223,6 +229,13 @@ class Conversion {
       spdlog::warn("{} of {} frames are not deskewed, because no IMU's samples cover them", frames,
                    files_.frames());
     }
+    if (const std::string problem = view_vitals_->camera_problem.get(); !problem.empty()) {
+      spdlog::warn("{}", problem);
+    }
+    if (const std::uint64_t frames = files_.frames() - (*view_vitals_)[Count::with_image];
+        frames > 0 && !plan_.video.empty()) {
+      spdlog::warn("{} of {} frames have no image near their time", frames, files_.frames());
+    }
     const Sources& sources = view_->plan().sources;
     for (std::size_t place = 0; place < sources.size(); ++place) {
       if (!taken_.contains(place)) {
@@ -253,6 +266,13 @@ void convert(const ConvertPlan& plan) {
       (view->recipe.scan || view->recipe.datagram_reflectivity)) {
     spdlog::warn("{} has no place for the stream's scan or datagram reflectivity; .npz has",
                  plan.out);
+  }
+  const std::optional<Camera> camera = view == streams.end() ? std::nullopt : view->recipe.camera;
+  if (!plan.video.empty() && (!camera || !plan.video.starts_with(camera->name + '='))) {
+    throw std::invalid_argument(fmt::format("--camera is {}, and {}", quote(plan.video),
+                                            camera
+                                                ? "the stream needs " + camera->name + "=FILE.y4m"
+                                                : "--stream names no [[stream]] with a camera"));
   }
   const StopSignal stop(1);
   Conversion(plan, view == streams.end() ? nullptr : &*view).run(stop);

@@ -11,7 +11,8 @@ struct ConvertPlan {
   Config config;
   std::string stream;            ///< Empty for every sensor.
   const Model* model = nullptr;  ///< Overrides the config's and the data's.
-  Colouring colouring = Colouring::height;
+  Colouring colouring = Colouring::usual;
+  std::string video;  ///< NAME=FILE.y4m, or empty.
 };
 
 /// `lidard convert`: a capture through the daemon's assembler and pipeline, into files.

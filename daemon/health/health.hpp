@@ -48,6 +48,8 @@ struct StreamHealth {
   std::vector<std::string> sensors;
   std::vector<Problem> problems;
   std::shared_ptr<const StreamVitals> vitals;
+  std::string camera;  ///< Empty if it has none.
+  std::array<std::uint32_t, 2> camera_size{};
 };
 
 struct Health {

@@ -107,6 +107,11 @@ Json point_stream_json(const StreamHealth& stream) {
        {Count::points, Count::filtered, Count::not_deskewed, Count::late, Count::dropped_frames}) {
     json["counters"][std::string(name_of(count))] = vitals[count];
   }
+  if (!stream.camera.empty()) {
+    json["camera"] = {{"name", stream.camera},
+                      {"size", stream.camera_size},
+                      {"frames_with_image", vitals[Count::with_image]}};
+  }
   json["problems"] = to_json(stream.problems);
   return json;
 }

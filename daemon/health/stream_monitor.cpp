@@ -17,6 +17,13 @@ void StreamMonitor::look(StreamHealth& health, Nanos now) {
                                "frames go out without deskewing, because no IMU's samples cover "
                                "them; check that a sensor has an IMU and that its data arrives"});
   }
+  if (const std::string problem = health.vitals->camera_problem.get();
+      !problem.empty() && !health.camera.empty()) {
+    health.problems.push_back(
+        {"no images", Severity::warning,
+         "frames go out without the camera " + health.camera + ": " + problem});
+  }
+
   const Subject subject{.stream = health.name};
   problem_log_.update(health.problems, subject, now);
   for (const Count sensors_own : {Count::lost, Count::stray, Count::surplus}) {

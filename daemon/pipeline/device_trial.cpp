@@ -9,6 +9,7 @@ namespace lidard {
 namespace {
 
 constexpr Nanos period = 10ms;
+constexpr ImageSize trial_size{14, 10};
 
 /// Returns scattered over a rough wall 10 m ahead, a tenth of them empty.
 BatchPool::Handle make_batch(BatchPool& pool, std::minstd_rand& random) {
@@ -33,17 +34,31 @@ BatchPool::Handle make_batch(BatchPool& pool, std::minstd_rand& random) {
   return batch;
 }
 
+class TrialImage final : public ImageSource {
+  std::vector<Image> list(Nanos frame_start, Nanos /*until*/) override {
+    return {{0, frame_start}};
+  }
+
+  bool copy(const Image& /*image*/, std::span<std::byte> to) override {
+    std::ranges::generate(to.first(trial_size.bytes()),
+                          [value = 0]() mutable { return static_cast<std::byte>(value += 37); });
+    return true;
+  }
+};
+
 /// Each section's values.
 std::vector<std::vector<double>> frame_on(Device& device, std::uint32_t sensors) {
-  const Recipe recipe{.period = period,
-                      .filters = {.azimuth_deg = {-15, 14},
-                                  .dropped_noise = {"dust"},
-                                  .drop_boxes = {{Bounds{}, Bounds{0.1, 0.7}}}},
-                      .deskew = true,
-                      .scan = PlanarScan{.bearings = 90},
-                      .voxel = VoxelGrid{0.17},
-                      .datagram_reflectivity = true,
-                      .mesh = MeshCut{}};
+  const Recipe recipe{
+      .period = period,
+      .filters = {.azimuth_deg = {-15, 14},
+                  .dropped_noise = {"dust"},
+                  .drop_boxes = {{Bounds{}, Bounds{0.1, 0.7}}}},
+      .deskew = true,
+      .scan = PlanarScan{.bearings = 90},
+      .voxel = VoxelGrid{0.17},
+      .datagram_reflectivity = true,
+      .mesh = MeshCut{},
+      .camera = Camera{.lens = {trial_size, 21, 21, 6.3, 4.4}, .radius = 1, .median = true}};
   const Sources sources(sensors, {.pose = {0.11, 0.23, 0.37, 1, 2, 3}});
   BatchPool pool(sources.front().limits(period));
   std::minstd_rand random(sensors);
@@ -53,8 +68,9 @@ std::vector<std::vector<double>> frame_on(Device& device, std::uint32_t sensors)
   }
   const Pages frame(FrameFormat(recipe, sources).max_bytes());
   const GyroSamples gyro{{0ns, {0.3, 0.5, 0.7}}};
-  const Outline outline =
-      Pipeline(device, recipe, sources).finish(slice, {&gyro, 1}, frame.bytes());
+  TrialImage image;
+  const Outline outline = Pipeline(device, recipe, sources, sensors == 1 ? &image : nullptr)
+                              .finish(slice, {&gyro, 1}, frame.bytes());
 
   std::vector<std::vector<double>> values;
   for (const lidard_section& section : outline.sections()) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "daemon/pipeline/camera_stage.hpp"
 #include "daemon/pipeline/mesh_stage.hpp"
 #include "shm_protocol/names.hpp"
 
@@ -12,6 +13,12 @@ using Name = std::array<char, max_name_length + 1>;
 
 // A row a sensor.
 constexpr SectionKind name_section{"sensor_name", LIDARD_UINT8, sizeof(Name)};
+
+constexpr std::array<SectionKind, 5> camera_sections{{{"camera_name", LIDARD_UINT8, sizeof(Name)},
+                                                      {"camera_intrinsics", LIDARD_FLOAT32, 4},
+                                                      {"camera_distortion", LIDARD_FLOAT32, 8},
+                                                      {"camera_origin", LIDARD_FLOAT32, 3},
+                                                      {"camera_rotation", LIDARD_FLOAT32, 9}}};
 
 // A row a datagram.
 constexpr SectionKind mean_section{"datagram_reflectivity", LIDARD_FLOAT32, 1};
@@ -49,6 +56,28 @@ void write_rows(lidard_section& section, std::span<std::byte> frame, const Items
   }
 }
 
+Name padded(const std::string& text) {
+  Name name{};
+  text.copy(name.data(), max_name_length);
+  return name;
+}
+
+void describe_camera(const Camera& camera, Outline& outline, std::span<std::byte> frame) {
+  const auto write = [&](std::size_t index, const auto& row) {
+    write_rows(outline.find(camera_sections.at(index)), frame, std::span(&row, 1), std::identity());
+  };
+  const Lens& lens = camera.lens;
+  std::array<float, 4> intrinsics{};
+  std::array<float, 8> distortion{};
+  std::ranges::copy(std::array{lens.fx, lens.fy, lens.cx, lens.cy}, intrinsics.begin());
+  std::ranges::copy(lens.distortion, distortion.begin());
+  write(0, padded(camera.name));
+  write(1, intrinsics);
+  write(2, distortion);
+  write(3, to_floats(Mount(camera.pose).origin()));
+  write(4, camera.rotation());
+}
+
 }  // namespace
 
 FrameFormat::FrameFormat(const Recipe& recipe, const Sources& sources)
@@ -63,6 +92,12 @@ FrameFormat::FrameFormat(const Recipe& recipe, const Sources& sources)
   }
   if (recipe.mesh) {
     per_point_.push_back(normals_section);
+  }
+  if (recipe.camera) {
+    per_point_.push_back(visibility_section);
+  }
+  if (recipe.camera && recipe.camera->takes_images) {
+    per_point_.push_back(colour_section);
   }
   for (const Source& source : sources) {
     sensors_.push_back({source.name, Mount(source.pose), source.model});
@@ -81,6 +116,9 @@ Outline FrameFormat::plan(FrameLimits room) const {
   if (recipe_.scan) {
     plans.push_back({scan_section, recipe_.scan->bearings});
   }
+  if (recipe_.camera) {
+    std::ranges::copy(CameraStage::sections_for(*recipe_.camera), std::back_inserter(plans));
+  }
   for (const SectionKind& kind :
        {name_section, origin_section, rotation_section, imu_position_section}) {
     plans.push_back({kind, static_cast<std::uint32_t>(sensors_.size())});
@@ -89,6 +127,10 @@ Outline FrameFormat::plan(FrameLimits room) const {
     for (const SectionKind& kind : {mean_section, mean_time_section, mean_sensor_section}) {
       plans.push_back({kind, room.datagrams});
     }
+  }
+  for (const SectionKind& kind :
+       std::span(camera_sections).first(recipe_.camera ? camera_sections.size() : 0)) {
+    plans.push_back({kind, 1});
   }
   return plan_frame(plans);
 }
@@ -120,11 +162,8 @@ void FrameFormat::describe(const Slice& slice, const Window::Contents& contents,
       sensors_[piece.source].model = model;
     }
   }
-  write_rows(outline.find(name_section), frame, sensors_, [](const Sensor& sensor) {
-    Name name{};
-    sensor.name.copy(name.data(), max_name_length);
-    return name;
-  });
+  write_rows(outline.find(name_section), frame, sensors_,
+             [](const Sensor& sensor) { return padded(sensor.name); });
   write_rows(outline.find(origin_section), frame, sensors_,
              [](const Sensor& sensor) { return to_floats(sensor.mount.origin()); });
   write_rows(outline.find(rotation_section), frame, sensors_,
@@ -132,6 +171,9 @@ void FrameFormat::describe(const Slice& slice, const Window::Contents& contents,
   write_rows(outline.find(imu_position_section), frame, sensors_, [](const Sensor& sensor) {
     return to_floats(sensor.mount.imu_position(sensor.model));
   });
+  if (recipe_.camera) {
+    describe_camera(*recipe_.camera, outline, frame);
+  }
   if (recipe_.datagram_reflectivity) {
     using Mean = Window::DatagramMean;
     write_rows(outline.find(mean_section), frame, contents.means, &Mean::reflectivity);

@@ -26,9 +26,27 @@ std::vector<kernel::Rotation> knots_for(Window::Contents& contents,
   return knots;
 }
 
+/// From the frame's start: the instant that it is deskewed to, or else its newest period's start.
+Nanos instant_for_image(const Window::Contents& contents, const Recipe& recipe) {
+  const Nanos end(contents.end_offset_ns);
+  if ((contents.header.flags & LIDARD_FRAME_DESKEWED) != 0) {
+    return end;
+  }
+  return recipe.window > recipe.period ? std::max(end - recipe.period, 0ns) : 0ns;
+}
+
+Outline without_empty_tensor(Outline outline) {
+  const auto gone = std::ranges::remove_if(outline.sections(), [](const lidard_section& each) {
+    return each.bytes == 0 && each.name == tensor_name;
+  });
+  outline.header.section_count -= static_cast<std::uint32_t>(gone.size());
+  return outline;
+}
+
 }  // namespace
 
-Pipeline::Pipeline(Device& device, const Recipe& recipe, const Sources& sources)
+Pipeline::Pipeline(Device& device, const Recipe& recipe, const Sources& sources,
+                   ImageSource* images)
     : recipe_(recipe),
       format_(recipe, sources),
       window_(recipe, sources),
@@ -49,11 +67,14 @@ Pipeline::Pipeline(Device& device, const Recipe& recipe, const Sources& sources)
   if (recipe.datagram_reflectivity) {
     means_at_ = space_.reserve<float>(format_.limits().datagrams);
   }
+  if (recipe.camera) {
+    camera_.emplace(space_, *recipe.camera, format_.limits().returns, images).prepare();
+  }
   space_.work();
 }
 
 bool Pipeline::only_collates(const Recipe& recipe, std::size_t sources) {
-  return !needs_history(recipe, sources) && !recipe.scan && !recipe.mesh &&
+  return !needs_history(recipe, sources) && !recipe.scan && !recipe.mesh && !recipe.camera &&
          !recipe.datagram_reflectivity;
 }
 
@@ -89,6 +110,10 @@ Outline Pipeline::finish(const Slice& slice, std::span<const GyroSamples> gyros,
         mesh_->run(points, {offset_of(normals_section), offset_of(triangles_section), tally_at()}));
   }
 
+  if (camera_) {
+    camera_->run(points, instant_for_image(contents, recipe_), contents.header, outline_);
+  }
+
   contents.header.section_count = outline_.header.section_count;
   contents.header.flags |= device_.is_host() ? 0 : LIDARD_FRAME_OPENCL;
   outline_.header = contents.header;
@@ -100,7 +125,7 @@ Outline Pipeline::finish(const Slice& slice, std::span<const GyroSamples> gyros,
     last_times_ = device_.times();
     last_times_[Stage::collate] += std::exchange(early_time_, 0ns);
   }
-  return outline_;
+  return without_empty_tensor(outline_);
 }
 
 void Pipeline::start(Batch& batch, std::span<std::byte> frame) {

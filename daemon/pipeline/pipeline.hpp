@@ -1,5 +1,6 @@
 #pragma once
 
+#include "daemon/pipeline/camera_stage.hpp"
 #include "daemon/pipeline/frame_format.hpp"
 #include "daemon/pipeline/gyro.hpp"
 #include "daemon/pipeline/history.hpp"
@@ -17,7 +18,9 @@ class Pipeline {
     std::uint32_t filtered = 0;
   };
 
-  Pipeline(Device& device, const Recipe& recipe, const Sources& sources);
+  /// `images` are for the recipe's camera, and must outlive this.
+  Pipeline(Device& device, const Recipe& recipe, const Sources& sources,
+           ImageSource* images = nullptr);
 
   /// Whether collating is all that it does: short work, most of which `start` can do.
   static bool only_collates(const Recipe& recipe, std::size_t sources);
@@ -64,6 +67,7 @@ class Pipeline {
   std::optional<History> history_;  ///< Without one, points are collated straight into the frame.
   std::optional<VoxelStage> voxel_;
   std::optional<MeshStage> mesh_;
+  std::optional<CameraStage> camera_;
   std::uint32_t means_at_ = 0;
 
   Outline outline_;

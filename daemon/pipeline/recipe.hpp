@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "daemon/assembly/batch.hpp"
-#include "daemon/pipeline/pose.hpp"
+#include "daemon/pipeline/camera.hpp"
 
 namespace lidard {
 
@@ -64,6 +64,7 @@ struct Recipe {
   std::optional<VoxelGrid> voxel;
   bool datagram_reflectivity = false;
   std::optional<MeshCut> mesh;
+  std::optional<Camera> camera;
 
   bool operator==(const Recipe&) const = default;
 

@@ -58,7 +58,7 @@ void Stream::on_device(const Work& work) {
   const auto attempt = [&] {
     Device& device = own_host_ ? *own_host_ : compute_.device();
     if (pipeline_device_ != &device) {
-      pipeline_ = std::make_unique<Pipeline>(device, plan_.recipe, plan_.sources);
+      pipeline_ = std::make_unique<Pipeline>(device, plan_.recipe, plan_.sources, images_.get());
       pipeline_device_ = &device;
     }
     work(*pipeline_);
@@ -72,11 +72,12 @@ void Stream::on_device(const Work& work) {
 }
 
 Stream::Stream(const StreamPlan& plan, Compute& compute, std::shared_ptr<FrameSink> sink,
-               std::shared_ptr<StreamVitals> vitals)
+               std::shared_ptr<StreamVitals> vitals, std::unique_ptr<ImageSource> images)
     : plan_(plan),
       compute_(compute),
       sink_(std::move(sink)),
       vitals_(std::move(vitals)),
+      images_(std::move(images)),
       merger_(plan.sources.size(), plan.recipe.period, plan.hold, *vitals_,
               [this](Slice slice) { submit(std::move(slice)); }) {
   if (compute.began_on_host() && Pipeline::only_collates(plan.recipe, plan.sources.size())) {
@@ -94,7 +95,7 @@ std::shared_ptr<FeedOutput> Stream::input(std::size_t source) {
 }
 
 void Stream::prepare_device() {
-  if (compute_.began_on_host() || !compute_.has_thread()) {
+  if (own_host_ || !compute_.has_thread()) {
     return;
   }
   std::vector<std::span<std::byte>> memories = sink_->memories();
@@ -182,6 +183,10 @@ void Stream::publish(const Slice& slice, std::span<const GyroSamples> gyros) {
   vitals_->add(Count::filtered, pipeline_->intake().filtered);
   if (plan_.recipe.deskew && (header.flags & LIDARD_FRAME_DESKEWED) == 0) {
     vitals_->add(Count::not_deskewed);
+  }
+  if (images_) {
+    vitals_->add(Count::with_image, (header.flags & LIDARD_FRAME_HAS_IMAGE) != 0 ? 1 : 0);
+    vitals_->camera_problem.set(images_->problem());
   }
   vitals_->missing_sensors = header.missing_sensors;
   vitals_->point_latencies.add(utc_now() - Nanos(header.received_host_ns));

@@ -25,7 +25,7 @@ struct StreamPlan {
 class Stream final : public std::enable_shared_from_this<Stream> {
  public:
   Stream(const StreamPlan& plan, Compute& compute, std::shared_ptr<FrameSink> sink,
-         std::shared_ptr<StreamVitals> vitals);
+         std::shared_ptr<StreamVitals> vitals, std::unique_ptr<ImageSource> images = nullptr);
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
   ~Stream();
@@ -58,6 +58,7 @@ class Stream final : public std::enable_shared_from_this<Stream> {
   std::vector<std::unique_ptr<Input>> inputs_;
 
   // Of the thread that runs the device.
+  std::unique_ptr<ImageSource> images_;
   std::unique_ptr<Pipeline> pipeline_;
   const Device* pipeline_device_ = nullptr;
   std::int64_t last_start_ns_ = 0;

@@ -5,6 +5,7 @@
 
 #include "daemon/assembly/senders.hpp"
 #include "daemon/livox/label.hpp"
+#include "daemon/service/camera_config.hpp"
 #include "daemon/service/stream_config.hpp"
 #include "shm_protocol/descriptor.hpp"
 #include "shm_protocol/names.hpp"
@@ -19,12 +20,6 @@ std::string device_wish(const std::string& text) {
     throw std::invalid_argument("use auto, gpu, opencl, host or part of a device's name");
   }
   return text;
-}
-
-Pose read_pose(const TomlTable& table) {
-  const auto metres = [&](const char* key) { return table.number(key, -1000, 1000).value_or(0); };
-  const auto degrees = [&](const char* key) { return table.number(key, -360, 360).value_or(0); };
-  return {metres("x"), metres("y"), metres("z"), degrees("roll"), degrees("pitch"), degrees("yaw")};
 }
 
 bool is_unit(const std::string& text) {
@@ -109,8 +104,8 @@ SensorConfig read_sensor(const TomlTable& table) {
   }
   if (table.is_text("pose")) {
     sensor.settings.pose_from_unit = table.text("pose", is_unit).has_value();
-  } else if (const auto pose = table.table("pose", {"x", "y", "z", "roll", "pitch", "yaw"})) {
-    sensor.pose = read_pose(*pose);
+  } else if (const auto pose = read_pose(table)) {
+    sensor.pose = *pose;
     sensor.has_pose = true;
   }
   return sensor;
@@ -189,8 +184,9 @@ std::string recording_path(const std::string& text) {
 
 Config parse_config(std::string_view text, const std::string& path) {
   const toml::table document = parse_toml(text, path);
-  const TomlTable root(document, {"device", "address", "listen", "listen_imu", "grace_ms", "record",
-                                  "record_file_mb", "record_total_mb", "sensor", "stream"});
+  const TomlTable root(document,
+                       {"device", "address", "listen", "listen_imu", "grace_ms", "record",
+                        "record_file_mb", "record_total_mb", "sensor", "stream", "camera"});
   Config config;
   config.device = root.text("device", device_wish).value_or(config.device);
   config.address = root.text("address", parse_ipv4).value_or(Ipv4{});
@@ -204,6 +200,7 @@ Config parse_config(std::string_view text, const std::string& path) {
   }
   config.record = read_record_plan(root);
   config.sensors = read_sensors(root);
+  config.cameras = read_cameras(root, path);
   config.streams = read_streams(root, config);
   if (config.listen) {
     try {

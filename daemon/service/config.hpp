@@ -51,6 +51,7 @@ struct Config {
   RecordPlan record;
   std::vector<SensorConfig> sensors;
   std::vector<StreamConfig> streams;
+  std::vector<Camera> cameras;
 
   bool listens_to_a_group() const { return listen && listen->address.is_multicast(); }
   /// The one that this machine must have; 0.0.0.0 for any.

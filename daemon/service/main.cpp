@@ -115,6 +115,8 @@ void add_convert_options(CLI::App& command, Arguments& arguments) {
   command
       .add_option("--model", arguments.model, "The sensor's model; found from the data by default")
       ->type_name("MODEL");
+  command.add_option("--camera", arguments.convert_plan.video, "Images for the stream's camera")
+      ->type_name("NAME=FILE.y4m");
   add_colour_option(command, arguments.convert_plan.colouring);
 }
 

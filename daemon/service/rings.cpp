@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "daemon/capture/image_sources.hpp"
 #include "daemon/log/logging.hpp"
 
 namespace lidard {
@@ -116,7 +117,9 @@ void Rings::open_points(const std::string& name, std::uint32_t order, const Stre
     points_.insert(std::move(old));
     return;
   }
-  const auto stream = std::make_shared<Stream>(plan, compute_, sink, vitals);
+  const auto stream = std::make_shared<Stream>(
+      plan, compute_, sink, vitals,
+      plan.recipe.camera ? open_image_ring(instance_, *plan.recipe.camera) : nullptr);
   stream->prepare_device();
   points_[name] = {slots, sink, stream};
   if (is_wanted) {

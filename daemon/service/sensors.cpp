@@ -341,6 +341,10 @@ void Sensors::look(Health& health,
       StreamHealth& stream =
           health.streams.emplace_back(StreamHealth{.name = name, .vitals = view.vitals});
       std::ranges::transform(plan->sources, std::back_inserter(stream.sensors), &Source::name);
+      if (const std::optional<Camera>& camera = plan->recipe.camera) {
+        stream.camera = camera->name;
+        stream.camera_size = {camera->lens.size.width, camera->lens.size.height};
+      }
       view.monitor.look(stream, now);
     }
   }

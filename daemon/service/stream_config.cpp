@@ -120,7 +120,18 @@ std::optional<MeshCut> read_mesh(const TomlTable& table, const Recipe& recipe) {
   return cut;
 }
 
-Recipe read_recipe(const TomlTable& table) {
+Camera camera_named(const std::string& name, const std::vector<Camera>& cameras) {
+  std::string known;
+  for (const Camera& camera : cameras) {
+    if (camera.name == name) {
+      return camera;
+    }
+    known += (known.empty() ? "; the names are " : ", ") + camera.name;
+  }
+  throw std::invalid_argument("no [[camera]] is named " + quote(name) + known);
+}
+
+Recipe read_recipe(const TomlTable& table, const Config& config) {
   const Nanos period = from_seconds(1 / table.number("rate_hz", 0.5, 100).value_or(10));
   Recipe recipe{.period = period,
                 .window = read_window(table, period),
@@ -138,6 +149,8 @@ Recipe read_recipe(const TomlTable& table) {
                    scan->whole("bearings", 1, 65536).value_or(PlanarScan().bearings)};
   }
   recipe.mesh = read_mesh(table, recipe);
+  recipe.camera = table.text(
+      "camera", [&](const std::string& name) { return camera_named(name, config.cameras); });
   return recipe;
 }
 
@@ -201,6 +214,7 @@ std::vector<StreamConfig> read_streams(const TomlTable& root, const Config& conf
                                                                "datagram_reflectivity",
                                                                "mesh",
                                                                "mesh_cut",
+                                                               "camera",
                                                                "slots"});
   if (tables.size() > max_streams) {
     root.fail("stream",
@@ -211,7 +225,7 @@ std::vector<StreamConfig> read_streams(const TomlTable& root, const Config& conf
     const StreamConfig stream{.name = table.text("name", point_stream_name)
                                           .value_or(fmt::format("stream{}", streams.size() + 1)),
                               .sensors = read_members(table, config),
-                              .recipe = read_recipe(table),
+                              .recipe = read_recipe(table, config),
                               .slots = table.whole("slots", 2, 1000)};
     if (config.find_sensor(stream.name)) {
       table.fail("name", "the sensor " + quote(stream.name) + " has a stream of that name already");

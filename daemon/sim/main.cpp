@@ -5,6 +5,7 @@
 #include "client_lib/cli/program.hpp"
 #include "client_lib/cli/stop_signal.hpp"
 #include "daemon/sim/simulation.hpp"
+#include "daemon/sim/video.hpp"
 #include "shm_protocol/names.hpp"
 
 namespace lidard::sim {
@@ -50,6 +51,36 @@ void add_events(CLI::App& app, const std::string& name, std::vector<Event>& even
     }
     events.push_back({from_seconds(at), from_seconds(length)});
   });
+}
+
+void add_pose(CLI::App& app, const std::string& name, Pose& pose, const std::string& help) {
+  app.add_option_function<std::array<double, 6>>(
+         name,
+         [&pose](const std::array<double, 6>& p) { pose = {p[0], p[1], p[2], p[3], p[4], p[5]}; },
+         help)
+      ->delimiter(',')
+      ->check(between(-360, 360))
+      ->type_name("X,Y,Z,ROLL,PITCH,YAW");
+}
+
+void add_video_options(CLI::App& app, VideoPlan& plan) {
+  app.option_defaults()->group("Camera");
+  app.add_option("--video", plan.path, "Also write a camera's YUV4MPEG2 video; - for stdout")
+      ->type_name("FILE");
+  app.add_option_function<std::array<std::uint32_t, 3>>(
+         "--camera",
+         [&plan](const std::array<std::uint32_t, 3>& values) {
+           const auto [width, height, focal] = values;
+           plan.camera.lens = {
+               {width, height}, 1.0 * focal, 1.0 * focal, (width - 1) / 2.0, (height - 1) / 2.0};
+           plan.camera.lens.size.check();
+         },
+         "In pixels, with the centre in the middle; default 1280,720,900")
+      ->delimiter(',')
+      ->check(between(2, 1e5))
+      ->type_name("WIDTH,HEIGHT,FOCAL");
+  add_pose(app, "--camera-pose", plan.camera.pose, "As --pose");
+  app.add_option("--fps", plan.rate_hz, "Default 10")->check(between(2, 240));
 }
 
 void add_unit_options(CLI::App& app, UnitPlan& plan, std::vector<const Model*>& on_hub) {
@@ -104,15 +135,8 @@ void add_unit_options(CLI::App& app, UnitPlan& plan, std::vector<const Model*>& 
       ->check(between(0, 1));
   app.add_option("--dust", plan.optics.dust_share, "Share of further returns in use; default 0.1")
       ->check(between(0, 1));
-  app.add_option_function<std::array<double, 6>>(
-         "--pose",
-         [&](const std::array<double, 6>& p) {
-           plan.optics.pose = {p[0], p[1], p[2], p[3], p[4], p[5]};
-         },
-         "Where it sits on the vehicle, in metres and degrees; also its stored pose")
-      ->delimiter(',')
-      ->check(between(-360, 360))
-      ->type_name("X,Y,Z,ROLL,PITCH,YAW");
+  add_pose(app, "--pose", plan.optics.pose,
+           "Where it sits on the vehicle, in metres and degrees; also its stored pose");
   app.add_option("--turn", plan.optics.turn_deg_s,
                  "The vehicle turns left by these degrees a second")
       ->check(between(-2000, 2000));
@@ -189,16 +213,35 @@ int main(int argc, char** argv) {
       ->type_name("FILE")
       ->needs("--duration");
   sim::add_fault_options(app, plan);
+  sim::VideoPlan video;
+  sim::add_video_options(app, video);
 
   return run_program(app, argc, argv, [&] {
     sim::complete(plan, app.count("--announce-to") > 0, !capture.empty());
     const std::vector<sim::UnitPlan> plans =
         on_hub.empty() ? sim::multiply(plan, count) : std::vector{sim::make_hub(plan, on_hub)};
     const StopSignal stop(1);
-    const auto keep_going = [&] { return !stop.requested(); };
+    std::exception_ptr video_error;
+    std::atomic<bool> has_failed = false;
+    const auto keep_going = [&] { return !stop.requested() && !has_failed; };
+    std::jthread filming([&](const std::stop_token& abandoned) {
+      try {
+        if (!video.path.empty()) {
+          sim::write_video(video, plan.optics, duration, capture.empty(),
+                           [&] { return keep_going() && !abandoned.stop_requested(); });
+        }
+      } catch (const std::runtime_error&) {
+        video_error = std::current_exception();
+        has_failed = true;
+      }
+    });
     const std::vector<sim::WiredUnit> units =
         capture.empty() ? sim::run_live(plans, duration, keep_going)
                         : sim::write_capture(plans, duration, capture, keep_going);
+    filming.join();
+    if (video_error) {
+      std::rethrow_exception(video_error);
+    }
     for (std::size_t i = 0; i < units.size(); ++i) {
       fmt::print(stderr, "lidar-sim: {} at {} made {} point datagrams, of which {} were lost\n",
                  plans[i].serial, to_string(plans[i].address), units[i].totals().point_datagrams,

@@ -75,17 +75,22 @@ Scanner::Firing Scanner::toward(double azimuth, double elevation) {
           {}};
 }
 
-void Scanner::listen(Firing& firing, double seconds, int returns) {
-  const double heading = optics_.turn_deg_s * degree * seconds;
-  const auto in_yard = [cos = std::cos(heading), sin = std::sin(heading)](const Vector& v) {
+std::optional<Hit> Optics::look(double seconds, const Vector& from, const Vector& direction) const {
+  const double heading = turn_deg_s * degree * seconds;
+  const double cos = std::cos(heading);
+  const double sin = std::sin(heading);
+  const auto in_yard = [&](const Vector& v) {
     return Vector{cos * v[0] - sin * v[1], sin * v[0] + cos * v[1], v[2]};
   };
-  Vector origin = in_yard(mount_.origin());
-  if (const double distance = optics_.drive_m_s * seconds; distance != 0) {
-    origin[0] += heading == 0 ? distance : distance * std::sin(heading) / heading;
-    origin[1] += heading == 0 ? 0 : distance * (1 - std::cos(heading)) / heading;
-  }
-  const std::optional<Hit> hit = cast(origin, in_yard(mount_.turn(firing.direction)));
+  Vector origin = in_yard(from);
+  origin[0] += drive_m_s * seconds * (heading == 0 ? 1 : sin / heading);
+  origin[1] += drive_m_s * seconds * (heading == 0 ? 0 : (1 - cos) / heading);
+  return cast(origin, in_yard(direction));
+}
+
+void Scanner::listen(Firing& firing, double seconds, int returns) {
+  const std::optional<Hit> hit =
+      optics_.look(seconds, mount_.origin(), mount_.turn(firing.direction));
   if (!hit || uniform_(random_) < optics_.empty_share) {
     if (uniform_(random_) < 0.25) {
       firing.echoes[0] = {.reflectivity = 3, .tag = 0x10};  // As real empty returns sometimes have.

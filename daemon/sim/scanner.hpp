@@ -17,6 +17,9 @@ struct Optics {
   Pose pose;  ///< On a vehicle that stands at the yard's origin, and at time 0 faces along x.
   double turn_deg_s = 0;  ///< Of that vehicle, to the left.
   double drive_m_s = 0;
+
+  /// What a ray, given on the vehicle, hits at that time.
+  std::optional<Hit> look(double seconds, const Vector& from, const Vector& direction) const;
 };
 
 /// What a datagram says before its samples. Types are numbered as in Gen1.

@@ -16,3 +16,7 @@
 #define make_int4(x, y, z, w) ((int4)((x), (y), (z), (w)))
 #define load_i32(bytes) as_int(vload4(0, (bytes)))
 #define make_float4(x, y, z, w) ((float4)((x), (y), (z), (w)))
+#define all_lanes(value) ((float4)(value))
+#define load4(from) vload4(0, (from))
+#define store4(value, to) vstore4((value), 0, (to))
+#define load_bytes4(from) convert_float4(vload4(0, (from)))

@@ -40,6 +40,7 @@ class Samples {
 void live(const Options& options);
 void kernels(const Options& options);
 void stages(const Options& options);
+void camera(const Options& options);
 void files(const Options& options);
 void readers(const Options& options);
 

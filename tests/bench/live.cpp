@@ -185,13 +185,17 @@ void measure_streams(const Options& options) {
        std::vector<std::pair<int, std::string>>{{1, "rate_hz = 100\nrange_m = [0.5, 18]"},
                                                 {1, "deskew = true"},
                                                 {1, "window_ms = 1000\nvoxel_m = 0.1"},
+                                                {1,
+                                                 "camera = 'cam'\n[[camera]]\nname = 'cam'\nsize = "
+                                                 "[1280, 720]\nintrinsics = { fx = 900 }"},
                                                 {4, ""}}) {
     const Rig rig({"first", sensors}, options, "[[stream]]\nname = 'view'\n" + keys);
     Reading reading;
     const double cpu = cpu_percent(cpu_clock(rig.daemon), [&] {
       reading = read_for(rig.sandbox.instance(), "view", from_seconds(options.seconds));
     });
-    std::string label = fmt::format("{} {}", sensors, keys.empty() ? "merged" : keys);
+    std::string label =
+        fmt::format("{} {}", sensors, keys.empty() ? "merged" : keys.substr(0, keys.find("[[")));
     std::ranges::replace(label, '\n', ' ');
     fmt::print("{:<52}{:>8}{:>8.2f}{:>8.0f}{:>8.0f}\n", label,
                reading.points / reading.latency.size(), cpu, reading.latency.median_us(),

@@ -8,16 +8,13 @@ int main(int argc, char** argv) {
   CLI::App app("Measures lidard beside its baselines. Keep the machine otherwise idle.",
                "lidard-bench");
   const std::vector<std::pair<std::string, void (*)(const bench::Options&)>> parts{
-      {"live", bench::live},
-      {"kernels", bench::kernels},
-      {"stages", bench::stages},
-      {"files", bench::files},
-      {"readers", bench::readers}};
+      {"live", bench::live},     {"kernels", bench::kernels}, {"stages", bench::stages},
+      {"camera", bench::camera}, {"files", bench::files},     {"readers", bench::readers}};
   bench::Options options;
   options.baseline_kernel = test::real_data("baseline/collate.cl").value_or("");
   std::vector<std::string> chosen;
   app.add_option("PART", chosen, "Default: all")
-      ->check(CLI::IsMember({"live", "kernels", "stages", "files", "readers"}));
+      ->check(CLI::IsMember({"live", "kernels", "stages", "camera", "files", "readers"}));
   app.add_option("--seconds", options.seconds, "For each live measurement; default 10")
       ->check(between(1, 3600));
   app.add_option("--device", options.device,

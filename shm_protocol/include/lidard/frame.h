@@ -9,7 +9,8 @@
 typedef enum lidard_stream_kind {
   LIDARD_STREAM_POINTS = 1,
   LIDARD_STREAM_IMU = 2,
-  LIDARD_STREAM_HEALTH = 3
+  LIDARD_STREAM_HEALTH = 3,
+  LIDARD_STREAM_IMAGES = 4
 } lidard_stream_kind;
 
 /* What the sensor's clock follows. */
@@ -30,10 +31,12 @@ typedef enum lidard_time_sync {
 } lidard_time_sync;
 
 enum lidard_frame_flag {
-  LIDARD_FRAME_NEW_EPOCH = 1, /* sensor time does not continue from the previous frame */
-  LIDARD_FRAME_PARTIAL = 2,   /* data began or ended inside this frame's window */
-  LIDARD_FRAME_OPENCL = 4,    /* computed on an OpenCL device */
-  LIDARD_FRAME_DESKEWED = 8   /* points are as the vehicle was turned at deskew_offset_ns */
+  LIDARD_FRAME_NEW_EPOCH = 1,  /* sensor time does not continue from the previous frame */
+  LIDARD_FRAME_PARTIAL = 2,    /* data began or ended inside this frame's window */
+  LIDARD_FRAME_OPENCL = 4,     /* computed on an OpenCL device */
+  LIDARD_FRAME_DESKEWED = 8,   /* points are as the vehicle was turned at deskew_offset_ns */
+  LIDARD_FRAME_HAS_IMAGE = 16, /* a camera's image, from image_offset_ns, was used */
+  LIDARD_FRAME_FULL_RANGE = 32 /* that image's YUV runs from 0 to 255, not from 16 to 235 */
 };
 
 typedef struct lidard_frame_header {
@@ -55,7 +58,8 @@ typedef struct lidard_frame_header {
   uint64_t missing_sensors;  /* bit k: sensor k of a merged stream gave nothing in this period */
   uint32_t filtered_points;  /* real returns of these datagrams that the stream's filters dropped */
   uint32_t deskew_offset_ns; /* from start_sensor_ns */
-  uint32_t reserved[40];     /* zero */
+  int64_t image_offset_ns;   /* from start_host_ns */
+  uint32_t reserved[38];     /* zero */
 } lidard_frame_header;
 
 typedef enum lidard_type { LIDARD_UINT8 = 1, LIDARD_UINT32 = 2, LIDARD_FLOAT32 = 3 } lidard_type;
@@ -76,6 +80,9 @@ typedef struct lidard_section {
 typedef struct lidard_point {
   float x, y, z, intensity;
 } lidard_point;
+
+/* The values of the section "visibility": how the stream's camera sees a point. */
+enum lidard_visibility { LIDARD_OUT_OF_VIEW = 0, LIDARD_HIDDEN = 1, LIDARD_VISIBLE = 2 };
 
 /* A frame as a reader holds it. Start from all zeros. */
 typedef struct lidard_frame {
