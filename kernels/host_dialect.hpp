@@ -81,29 +81,6 @@ FUNCTION uint atomic_cmpxchg(uint* place, uint expected, uint value) {
   return std::exchange(*place, *place == expected ? value : *place);
 }
 
-FUNCTION float4 all_lanes(float value) { return float4{value, value, value, value}; }
-
-/// These three need no alignment beyond their elements'.
-FUNCTION float4 load4(const float* from) {
-  float4 value;
-  std::memcpy(&value, from, sizeof(value));
-  return value;
-}
-
-FUNCTION void store4(float4 value, float* to) { std::memcpy(to, &value, sizeof(value)); }
-
-FUNCTION float4 load_bytes4(const uchar* from) {
-  using Bytes [[gnu::vector_size(16)]] = uchar;
-  using Shorts [[gnu::vector_size(16)]] = std::uint16_t;
-  int word = 0;
-  std::memcpy(&word, from, sizeof(word));
-  // Widening by shuffles, since GCC converts a vector of bytes lane by lane.
-  const Bytes pairs = __builtin_shufflevector(std::bit_cast<Bytes>(int4{word}), Bytes{}, 0, 16, 1,
-                                              17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
-  return convert_float4(std::bit_cast<int4>(
-      __builtin_shufflevector(std::bit_cast<Shorts>(pairs), Shorts{}, 0, 8, 1, 9, 2, 10, 3, 11)));
-}
-
 /// Little-endian and unaligned.
 FUNCTION int load_i32(const uchar* bytes) {
   int value = 0;

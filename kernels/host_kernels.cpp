@@ -11,11 +11,19 @@ namespace {
 // so that the compiler knows that no store changes them.
 
 template <class Job, auto Item>
-void map(const void* parameters, Memory memory, uint items) {
+FUNCTION void map(const void* parameters, Memory memory, uint items) {
   const Job job = *static_cast<const Job*>(parameters);
   for (uint item = 0; item < items; ++item) {
     Item(&job, memory, item);
   }
+}
+
+template <class Job, auto Item>
+#ifdef __x86_64__
+[[gnu::target("avx2")]]
+#endif
+void wide_map(const void* parameters, Memory memory, uint items) {
+  map<Job, Item>(parameters, memory, items);
 }
 
 /// A row's kept columns are marked without a branch and then emitted, because which returns are
@@ -52,6 +60,9 @@ void compact(const void* parameters, Memory memory, Pass pass) {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): Job is a type
 #define MAP(name, Job) const Map<Job> name{#name, map<Job, name##_item>};
+#define WIDE_MAP(name, Job) \
+  const Map<Job> name{      \
+      #name, host_lanes() == 8 ? wide_map<Job, eight::name##_item> : map<Job, four::name##_item>};
 #define COMPACTION(name, Job, Row) \
   const Compaction<Job> name{      \
       #name,                       \
@@ -72,9 +83,28 @@ void compact(const void* parameters, Memory memory, Pass pass) {
 #include "kernels/cl/mesh_regions.cl"
 #include "kernels/cl/mesh_triangles.cl"
 #include "kernels/cl/projection.cl"
-#include "kernels/cl/guided.cl"
-#include "kernels/cl/organised.cl"
 #include "kernels/cl/tensor.cl"
 // clang-format on
+
+namespace four {
+constexpr uint lane_count = 4;
+#include "kernels/host_lanes.hpp"
+}  // namespace four
+
+namespace eight {
+constexpr uint lane_count = 8;
+#include "kernels/host_lanes.hpp"  // NOLINT(readability-duplicate-include)
+}  // namespace eight
+
+uint host_lanes() {
+#ifdef __x86_64__
+  __builtin_cpu_init();
+  return __builtin_cpu_supports("avx2") ? 8 : 4;
+#else
+  return 4;
+#endif
+}
+
+#include "kernels/cl/wide_maps.cl"
 
 }  // namespace lidard::kernel

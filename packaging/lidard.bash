@@ -6,7 +6,7 @@ _lidard_complete() {
   local command=() instance=()
   for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
     case $word in
-      check | convert | devices | discover | doctor | import-config | list | save | status | watch) command=("$word") ;;
+      camera | check | convert | devices | discover | doctor | import-config | list | save | status | watch) command=("$word") ;;
     esac
     if ((${#instance[@]} == 1)) || [[ $word == --instance ]]; then
       instance+=("$word")

@@ -17,6 +17,7 @@ target_link_libraries(test_support PUBLIC lidard::client lidard_service lidard_s
 
 add_executable(unit-tests
   unit/assembly_test.cpp
+  unit/camera_test.cpp
   unit/capture_test.cpp
   unit/clock_test.cpp
   unit/config_test.cpp

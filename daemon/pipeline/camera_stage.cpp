@@ -12,15 +12,16 @@ constexpr std::uint32_t tensor_planes = 12;
 float narrow(double value) { return static_cast<float>(value); }
 
 std::size_t plane_floats(const kernel::CameraJob& job) {
-  return std::size_t{4} * job.quads * job.height;
+  return std::size_t{job.stride} * job.height;
 }
 
-std::size_t sums_floats(const kernel::CameraJob& job) {
-  const std::size_t rows = std::min<std::size_t>(std::size_t{job.ring_mask} + 1, job.height + 3);
-  return rows * 6 * (4 * job.quads + 2 * kernel::max_guided_radius);
+std::size_t sums_floats(const kernel::CameraJob& job, std::uint32_t mask) {
+  const std::size_t rows = std::min<std::size_t>(std::size_t{mask} + 1, job.height + 3);
+  return rows * 6 * (job.stride + 2 * kernel::max_guided_radius);
 }
 
-kernel::CameraJob optics_of(const Camera& camera) {
+kernel::CameraJob optics_of(const Camera& camera, std::uint32_t lanes) {
+  const std::uint32_t strips = (camera.lens.size.width + lanes - 1) / lanes;
   const Lens& lens = camera.lens;
   const auto& [k1, k2, p1, p2, k3, k4, k5, k6] = lens.distortion;
   const std::array<float, 9> rows = camera.rotation();
@@ -40,7 +41,8 @@ kernel::CameraJob optics_of(const Camera& camera) {
           .max_r2 = narrow(std::pow(lens.max_ray(), 2)),
           .width = lens.size.width,
           .height = lens.size.height,
-          .quads = (lens.size.width + 3) / 4,
+          .strips = strips,
+          .stride = strips * lanes,
           .cell_pixels = cell_pixels,
           .cell_columns = lens.size.width / cell_pixels + 1 + 2 * kernel::cell_margin,
           .radius = camera.radius,
@@ -63,15 +65,16 @@ CameraStage::CameraStage(Workspace& space, const Camera& camera, std::uint32_t m
       images_at_(space.reserve<std::byte>(2 * image_bytes_)),
       // The host works down the image in bands, so that the steps' results stay in its cache.
       band_rows_(space.device().is_host() ? 4 : ImageSize::max_side * 2),
-      job_(optics_of(camera)) {
-  job_.ring_mask = std::bit_ceil(band_rows_ + 2 * camera.radius + 4) - 1;
+      job_(optics_of(camera, kernel::lanes_of(space.device()))) {
+  job_.columns.mask = band_rows_ - 1;
+  job_.models.mask = std::bit_ceil(band_rows_ + 2 * camera.radius + 3) - 1;
   cells_ = std::size_t{job_.cell_columns} *
            (job_.height / job_.cell_pixels + 1 + 2 * kernel::cell_margin);
   job_.nearest_at = space.reserve<float>(plane_floats(job_));
   job_.cells_at = space.reserve<float>(cells_);
   job_.landings_at = space.reserve<kernel::Landing>(max_points);
-  job_.moments_at = space.reserve<float>(sums_floats(job_));
-  job_.models_at = space.reserve<float>(sums_floats(job_));
+  job_.columns.at = space.reserve<float>(sums_floats(job_, job_.columns.mask));
+  job_.models.at = space.reserve<float>(sums_floats(job_, job_.models.mask));
   job_.trusted_at = space.reserve<float>(plane_floats(job_) + 1);
   job_.rays_at = camera.lens.has_distortion() ? space.reserve<float>(2 * plane_floats(job_)) : 0;
 }
@@ -92,16 +95,18 @@ std::vector<SectionPlan> CameraStage::sections_for(const Camera& camera) {
 void CameraStage::prepare() {
   Device& device = space_.device();
   device.begin(false);
-  device.fill(space_.work(), job_.moments_at, sums_floats(job_) * sizeof(float), 0);
+  device.fill(space_.work(), job_.columns.at, sums_floats(job_, job_.columns.mask) * sizeof(float),
+              0);
   std::vector<float> rays(job_.rays_at == 0 ? 0 : 2 * plane_floats(job_));
   const double max_ray = camera_.lens.max_ray();
-  const std::size_t columns = std::size_t{4} * job_.quads;
+  const std::size_t columns = job_.stride;
+  const std::size_t lanes = job_.stride / job_.strips;
   for (std::size_t pixel = 0; pixel < rays.size() / 2; ++pixel) {
     const std::size_t row = pixel / columns;
     const auto [x, y] = camera_.lens.ray_of(static_cast<double>(pixel % columns),
                                             static_cast<double>(row), max_ray);
-    rays[pixel / 4 * 8 + pixel % 4] = narrow(x);
-    rays[pixel / 4 * 8 + pixel % 4 + 4] = narrow(y);
+    rays[2 * pixel - pixel % lanes] = narrow(x);
+    rays[2 * pixel - pixel % lanes + lanes] = narrow(y);
   }
   device.write(space_.work(), job_.rays_at, std::as_bytes(std::span(rays)));
   device.wait();
@@ -166,7 +171,7 @@ void CameraStage::fill_in(Buffer& frame) {
     const auto end =
         static_cast<std::uint32_t>(std::clamp<std::int64_t>(first + band_rows_, 0, job_.height));
     device.map(kernel, job_, space_.work(), frame,
-               (end - job_.first_row + rows_an_item - 1) / rows_an_item * job_.quads);
+               (end - job_.first_row + rows_an_item - 1) / rows_an_item * job_.strips);
   };
   // A step follows the one before it by as many rows as it looks down.
   const auto lag = static_cast<std::int64_t>(round_up(job_.radius, 4));

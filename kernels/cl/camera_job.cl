@@ -14,6 +14,12 @@ STRUCT(Yuv) {
   uint is_full_range;
 };
 
+/// Rows of sums, whose numbers wrap.
+STRUCT(SumRows) {
+  uint at;
+  uint mask;
+};
+
 STRUCT(CameraJob) {
   Rotation to_optical;
   float4 origin;
@@ -26,7 +32,8 @@ STRUCT(CameraJob) {
   float max_r2;  ///< Of (X/Z, Y/Z). Beyond it the distortion may fold back into the view.
   uint width;
   uint height;
-  uint quads;  ///< Fours of pixels in a row, rounded up.
+  uint strips;  ///< In a row, each of the device's lanes.
+  uint stride;  ///< Their pixels.
   Yuv image;
 
   uint cell_pixels;
@@ -37,14 +44,14 @@ STRUCT(CameraJob) {
   uint has_median;
 
   // In the workspace.
-  uint nearest_at;  ///< 4 · quads floats a row; every bit is set where there is no point.
+  uint nearest_at;  ///< `stride` floats a row; every bit is set where there is no point.
   uint cells_at;
   uint landings_at;
-  uint moments_at;
-  uint models_at;
+  SumRows columns;  ///< Of the moments, and then of the models.
+  SumRows models;
   uint trusted_at;  ///< Like `nearest_at`.
   uint rays_at;     ///< X/Z and Y/Z of each pixel; 0 without distortion.
-  uint ring_mask;   ///< The rows of the moments and the models wrap.
+
   uint first_row;
 
   // In the frame.

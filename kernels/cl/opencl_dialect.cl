@@ -16,7 +16,13 @@
 #define make_int4(x, y, z, w) ((int4)((x), (y), (z), (w)))
 #define load_i32(bytes) as_int(vload4(0, (bytes)))
 #define make_float4(x, y, z, w) ((float4)((x), (y), (z), (w)))
+
+#define lane_count 4U
+#define floatn float4
+#define intn int4
 #define all_lanes(value) ((float4)(value))
-#define load4(from) vload4(0, (from))
-#define store4(value, to) vstore4((value), 0, (to))
-#define load_bytes4(from) convert_float4(vload4(0, (from)))
+#define lane_numbers() ((float4)(0, 1, 2, 3))
+#define load_lanes(from) vload4(0, (from))
+#define store_lanes(value, to) vstore4((value), 0, (to))
+#define load_byte_lanes(from) convert_float4(vload4(0, (from)))
+#define WIDE_MAP MAP

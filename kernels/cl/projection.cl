@@ -1,6 +1,6 @@
 // Points into a camera's image, and the image's colours onto them. An item is a point.
 
-FUNCTION uint cell_of(const CameraJob* job, Landing landing) {
+FUNCTION uint depth_cell(const CameraJob* job, Landing landing) {
   return (landing.row / job->cell_pixels + cell_margin) * job->cell_columns +
          landing.column / job->cell_pixels + cell_margin;
 }
@@ -35,10 +35,10 @@ FUNCTION void project_item(const CameraJob* job, Memory memory, uint index) {
   if (landing.column != NO_ENTRY) {
     // The bits of positive floats are in the same order as their values.
     const uint bits = as_uint(landing.depth);
-    atomic_min(ARRAY_AT(uint, memory.out, job->nearest_at) +
-                   (landing.row * 4U * job->quads + landing.column),
-               bits);
-    atomic_min(ARRAY_AT(uint, memory.out, job->cells_at) + cell_of(job, landing), bits);
+    atomic_min(
+        ARRAY_AT(uint, memory.out, job->nearest_at) + (landing.row * job->stride + landing.column),
+        bits);
+    atomic_min(ARRAY_AT(uint, memory.out, job->cells_at) + depth_cell(job, landing), bits);
   }
 }
 
@@ -57,13 +57,14 @@ FUNCTION bool has_nearer(GLOBAL const uint* corner, uint columns, uint limit) {
 
 /// Points are too sparse to cover each other's pixels, so one is hidden if clearly nearer ones
 /// surround it. Those of a slope, or of an object beside it, leave one side open.
-FUNCTION bool is_hidden(const CameraJob* job, Memory memory, Landing landing) {
+FUNCTION bool is_behind_others(const CameraJob* job, Memory memory, Landing landing) {
   const uint limit = as_uint(max(0.9F * landing.depth - 0.1F, 0.0F));
-  if (ARRAY_AT(const uint, memory.in,
-               job->nearest_at)[landing.row * 4U * job->quads + landing.column] < limit) {
+  if (ARRAY_AT(const uint, memory.in, job->nearest_at)[landing.row * job->stride + landing.column] <
+      limit) {
     return true;
   }
-  GLOBAL const uint* cell = ARRAY_AT(const uint, memory.in, job->cells_at) + cell_of(job, landing);
+  GLOBAL const uint* cell =
+      ARRAY_AT(const uint, memory.in, job->cells_at) + depth_cell(job, landing);
   const uint columns = job->cell_columns;
   const uint up = cell_margin * columns;
   return has_nearer(cell - up, columns, limit) &&
@@ -92,7 +93,7 @@ FUNCTION void write_rgb(const CameraJob* job, Memory memory, Landing landing, GL
 FUNCTION void colour_item(const CameraJob* job, Memory memory, uint index) {
   const Landing landing = ARRAY_AT(const Landing, memory.in, job->landings_at)[index];
   const bool is_inside = landing.column != NO_ENTRY;
-  const bool is_visible = is_inside && !is_hidden(job, memory, landing);
+  const bool is_visible = is_inside && !is_behind_others(job, memory, landing);
   memory.out[job->visibility_at + index] = AS(uchar, AS(uint, is_inside) + AS(uint, is_visible));
   if (is_visible && job->image.y_at != 0U) {
     write_rgb(job, memory, landing, memory.out + (job->colour_at + 3U * index));

@@ -1,6 +1,7 @@
 """The programs of the build, run under an instance and addresses that no other test uses."""
 
 import contextlib
+import os
 import random
 import subprocess
 import sys
@@ -8,7 +9,10 @@ import time
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-BIN = Path(sys.prefix).parent / "bin"
+BIN = ROOT / "build/bin"
+
+
+DEVICES = ["host", os.environ.get("LIDARD_TEST_DEVICE", "opencl")]
 
 
 def eventually(condition, seconds=30):
@@ -36,10 +40,10 @@ class Rig:
     def run(self, program, *arguments):
         assert self.start(program, *arguments).wait(120) == 0
 
-    def config(self, text):
+    def config(self, text, device="host"):
         path = self.folder / "lidard.toml"
         path.write_text("grace_ms = 400\n" + text)
-        return ["--config", path, "--device", "host"]
+        return ["--config", path, "--device", device]
 
     def daemon(self, config="", *arguments):
         place = ["--instance", self.instance, "--address", f"{self.subnet}.1"]
@@ -71,5 +75,5 @@ class Rig:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 process.wait(5)
             process.kill()
-        for path in Path("/dev/shm").glob(f"lidard.{self.instance}.*"):
+        for path in Path("/dev/shm").glob(f"lidard.{self.instance}[.+]*"):
             path.unlink()

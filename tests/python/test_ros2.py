@@ -164,3 +164,31 @@ def test_it_stays_on_this_machine_until_told_otherwise(rig):
     local.terminate()
     bridge(rig, "--network", "wire")
     eventually(lambda: there.counts()[0] > 10)
+
+
+def test_depth_goes_out_as_an_image_with_its_camera_info(rig):
+    frames = collect(rig, "view")
+    config = """stream = [{ name = 'view', camera = 'cam' }]
+        [[camera]]
+        name = 'cam'
+        size = [161, 91]
+        intrinsics = { fx = 100, fy = 101, cx = 80, cy = 45 }
+        distortion = [-0.125, 0, 0, 0]"""
+    rig.daemon(config, "--replay", rig.capture(1), "--loop")
+    bridge(rig)
+    topics = [
+        ("/livox/camera_view/depth", "sensor_msgs/msg/Image"),
+        ("/livox/camera_view/camera_info", "sensor_msgs/msg/CameraInfo"),
+        ("/tf_static", "tf2_msgs/msg/TFMessage"),
+    ]
+    heard = Subscriber(rig, topics)
+    eventually(lambda: min(heard.counts()[:2]) > 5 and heard.counts()[2])
+    image, info = heard.messages(0)[3], heard.messages(1)[3]
+    assert (image.encoding, image.step, image.header.frame_id) == ("32FC1", 644, "cam_optical")
+    depth = image.data.view("<f4").reshape(image.height, image.width)
+    np.testing.assert_array_equal(depth, frames[heard.stamps(0)[3]]["depth"])
+    assert (info.width, info.height, list(info.d)) == (161, 91, [-0.125, 0, 0, 0, 0])
+    assert list(info.k) == [100, 0, 80, 0, 101, 45, 0, 0, 1]
+    poses = {each.child_frame_id: each.transform for each in heard.messages(2)[-1].transforms}
+    turn = poses["cam_optical"].rotation
+    assert np.array(vector(turn)) / turn.w == pytest.approx([-1, 1, -1])
