@@ -65,7 +65,7 @@ TEST_F(CameraImages, TheNearestIsTakenAndADroppedOneDoesNotChangeTheGap) {
   EXPECT_EQ(take(0ms), std::pair(-1, -1));
   EXPECT_EQ(source->problem(), "");
   CameraPublisher publisher(options);
-  for (const std::uint8_t number : {0, 1, 2, 3, 4, 6, 7, 8}) {
+  for (const std::uint8_t number : Bytes{0, 1, 2, 3, 4, 6, 7, 8}) {
     publish(publisher, 50ms * number, number);
   }
   EXPECT_EQ(take(140ms), std::pair(-1, 3));
@@ -141,8 +141,8 @@ TEST(CameraConfig, ACalibrationFileIsReadAndImpossibleValuesAreNamed) {
             "is 3x4, and both sides must be even"},
            {size + "intrinsics = { fx = 500 }\n[[stream]]\ncamera = 'x'",
             "the names are camera"}}) {
-    EXPECT_THAT([&, &text = keys] { parse(text); },
-                testing::ThrowsMessage<std::invalid_argument>(HasSubstr(cause)));
+    const auto attempt = [&, &text = keys] { parse(text); };
+    EXPECT_THAT(attempt, testing::ThrowsMessage<std::invalid_argument>(HasSubstr(cause)));
   }
 }
 
