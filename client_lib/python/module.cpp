@@ -90,10 +90,8 @@ struct PythonFrame {
 /// Its members are used only under the GIL.
 class PythonReader {
  public:
-  PythonReader(const std::string& stream, std::string instance, std::uint32_t trusted_uid)
-      : instance_(std::move(instance)),
-        trusted_uid_(trusted_uid),
-        reader_(std::make_shared<Reader>(stream, instance_, trusted_uid)) {}
+  PythonReader(const std::string& stream, const std::string& instance, std::uint32_t trusted_uid)
+      : reader_(std::make_shared<Reader>(stream, instance, trusted_uid)) {}
 
   std::string stream() const { return usable()->stream(); }
   int fd() const { return usable()->fd(); }
@@ -178,8 +176,12 @@ class PythonReader {
     for (;;) {
       usable();
       // Reading on could unmap the ring under an array that a view has let out.
-      if (std::exchange(lease_, {}).use_count() > 0) {
-        reader_ = std::make_shared<Reader>(reader_->stream(), instance_, trusted_uid_);
+      if (!lease_.expired()) {
+        PyGC_Collect();
+      }
+      if (!lease_.expired()) {
+        throw std::runtime_error(
+            "an array of an earlier view is still alive: delete it before reading on");
       }
       const std::shared_ptr<Reader> reader = reader_;
       in_use_ = reader;
@@ -201,8 +203,6 @@ class PythonReader {
     }
   }
 
-  std::string instance_;
-  std::uint32_t trusted_uid_;
   std::shared_ptr<Reader> reader_;
   std::weak_ptr<Reader> in_use_;  ///< Even if it is closed meanwhile.
   std::weak_ptr<void> lease_;
@@ -266,7 +266,7 @@ PYBIND11_MODULE(_core, module) {
   module.attr("TORN") = static_cast<int>(Status::torn);
   define_frame(module);
   py::class_<PythonReader>(module, "Reader")
-      .def(py::init<const std::string&, std::string, std::uint32_t>())
+      .def(py::init<const std::string&, const std::string&, std::uint32_t>())
       .def("stream", &PythonReader::stream)
       .def("fd", &PythonReader::fd)
       .def("close", &PythonReader::close)

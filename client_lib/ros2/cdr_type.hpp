@@ -1,8 +1,8 @@
 #pragma once
 
-#include <string>
+#include <dds/ddsi/ddsi_sertype.h>
 
-struct ddsi_sertype;
+#include <string>
 
 namespace lidard::ros2 {
 

@@ -137,9 +137,10 @@ int main(int argc, char** argv) {
     }
     node.network = network->count() > 0 ? std::optional(interface) : std::nullopt;
     // Otherwise each message would get fresh pages from the kernel.
-    ::mallopt(M_MMAP_THRESHOLD,
-              32 << 20);  // NOLINT(concurrency-mt-unsafe): there is one thread yet
-    ::mallopt(M_TRIM_THRESHOLD, 64 << 20);  // NOLINT(concurrency-mt-unsafe)
+    // NOLINTBEGIN(concurrency-mt-unsafe): there is one thread yet
+    ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    ::mallopt(M_TRIM_THRESHOLD, 64 << 20);
+    // NOLINTEND(concurrency-mt-unsafe)
     StopSignal stop(0);
     ros2::Bridge bridge(options, node);
     fmt::print(stderr, "lidard-ros2: in domain {}, {}\n", node.domain,

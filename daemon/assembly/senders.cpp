@@ -84,7 +84,10 @@ void Senders::consider(const Sender& sender, const UdpPacket& packet, Arrival ar
   std::ranges::copy(bytes, candidate.held.back().bytes.begin());
   if (const auto& datagram = std::get<Datagram>(parsed); !datagram.is_imu) {
     const Nanos step = datagram.stamp - candidate.last_stamp.value_or(datagram.stamp);
-    candidate.advances += step > 0ns && step < 100ms ? 1 : 0;
+    const bool counts_on = datagram.has_frame_stamp && candidate.last_stamp == datagram.stamp &&
+                           datagram.slot.counter > candidate.last_counter;
+    candidate.advances += counts_on || (step > 0ns && step < 100ms) ? 1 : 0;
+    candidate.last_counter = datagram.slot.counter;
     candidate.last_stamp = datagram.stamp;
   }
   if (candidate.advances >= advances_to_admit) {

@@ -46,6 +46,7 @@ class Senders {
 
     boost::circular_buffer<Held> held{32};
     std::optional<Nanos> last_stamp;
+    std::uint32_t last_counter = 0;
     int advances = 0;
   };
   using Candidates = std::map<Sender, Candidate>;

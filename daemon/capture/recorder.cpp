@@ -8,7 +8,7 @@ namespace lidard {
 namespace {
 
 constexpr std::size_t queued_datagrams = 16'384;  // 2 s of a triple-return Avia, in 23 MB.
-constexpr Nanos writing_interval = 25ms;  // The most sensors that are allowed fill 3/4 of that.
+constexpr Nanos writing_interval = 25ms;  // 64 such sensors fill 4/5 of the queue in that time.
 
 }  // namespace
 
@@ -16,7 +16,7 @@ void Recorder::follow(const RecordPlan& plan) {
   if (plan == plan_) {
     return;
   }
-  auto recording = plan.path.empty() ? nullptr : std::make_unique<Recording>(plan);
+  auto recording = plan.path.empty() ? nullptr : std::make_unique<Recording>(plan, replayed_);
   plan_ = plan;
   const std::lock_guard lock(mutex_);
   changes_.push_back({pushed_, units_, std::move(recording)});
@@ -52,7 +52,7 @@ void Recorder::push(const UdpPacket& packet, Nanos utc) {
   }
   Item item{utc, packet.from, packet.to, static_cast<std::uint16_t>(packet.payload.size())};
   std::ranges::copy(packet.payload, item.bytes.begin());
-  while (may_wait_ && queue_->write_available() == 0) {
+  while (!replayed_.empty() && queue_->write_available() == 0) {
     wake_.notify_all();
     std::this_thread::sleep_for(1ms);
   }

@@ -17,8 +17,8 @@ namespace lidard {
 /// slow or full disk costs only recorded data.
 class Recorder {
  public:
-  /// A replay can wait for the disk; live data cannot.
-  explicit Recorder(bool may_wait) : may_wait_(may_wait) {}
+  /// `replayed` is empty for live data. Only a replay waits for the disk.
+  explicit Recorder(std::string replayed) : replayed_(std::move(replayed)) {}
   Recorder(const Recorder&) = delete;
   Recorder& operator=(const Recorder&) = delete;
   ~Recorder() { stop(); }
@@ -51,7 +51,7 @@ class Recorder {
   void write_until(std::uint64_t count);
   void attempt(const std::function<void()>& step);
 
-  bool may_wait_;
+  std::string replayed_;
   RecordPlan plan_;
   std::uint64_t reported_drops_ = 0;
   Nanos last_drop_ = -24h;

@@ -12,6 +12,7 @@
 namespace lidard {
 namespace {
 
+constexpr std::string_view number_mark = "_part";  // Bare digits could be a user's date.
 constexpr std::uint64_t flush_each_bytes = 200'000;
 
 bool is_recording(const std::filesystem::path& path) {
@@ -23,7 +24,7 @@ bool is_recording(const std::filesystem::path& path) {
 
 }  // namespace
 
-Recording::Recording(RecordPlan plan) : plan_(std::move(plan)) {
+Recording::Recording(RecordPlan plan, const std::string& input) : plan_(std::move(plan)) {
   const std::filesystem::path folder = std::filesystem::absolute(plan_.path).parent_path();
   if (::access((folder / ".").c_str(), W_OK | X_OK) != 0) {
     throw_errno("cannot record in " + quote(folder.string()));
@@ -32,18 +33,25 @@ Recording::Recording(RecordPlan plan) : plan_(std::move(plan)) {
     throw std::runtime_error("cannot record to " + quote(plan_.path) +
                              ", which is not a regular file");
   }
+  for (const auto& [number, size] : survey()) {
+    if (std::error_code absent; std::filesystem::equivalent(path_of(number), input, absent)) {
+      throw std::runtime_error("cannot record to " + quote(plan_.path) +
+                               ", since that could delete the file that is replayed");
+    }
+  }
 }
 
 std::filesystem::path Recording::path_of(std::uint64_t number) const {
   std::filesystem::path path = std::filesystem::absolute(plan_.path);
-  return number == 0 ? path
-                     : path.replace_filename(fmt::format("{}_{:06}{}", path.stem().string(), number,
-                                                         path.extension().string()));
+  return number == 0
+             ? path
+             : path.replace_filename(fmt::format("{}{}{:06}{}", path.stem().string(), number_mark,
+                                                 number, path.extension().string()));
 }
 
 std::map<std::uint64_t, std::uint64_t> Recording::survey() const {
   std::map<std::uint64_t, std::uint64_t> files;
-  const std::size_t number_at = path_of(0).stem().string().size() + 1;
+  const std::size_t number_at = path_of(0).stem().string().size() + number_mark.size();
   for (const auto& entry : std::filesystem::directory_iterator(path_of(0).parent_path())) {
     const std::string name = entry.path().filename();
     std::uint32_t number = 0;

@@ -16,14 +16,15 @@ struct RecordPlan {
   bool operator==(const RecordPlan&) const = default;
 };
 
-/// A series of pcap files: drive.pcap, drive_000001.pcap and so on. It goes on after those that are
-/// there, and deletes the oldest recordings among them to stay under the total.
+/// A series of pcap files: drive.pcap, drive_part000001.pcap and so on. It goes on after those that
+/// are there, and deletes the oldest recordings among them to stay under the total.
 ///
 /// Each call throws std::runtime_error if it cannot write. The file then ends with a whole
 /// datagram, and the next write begins another.
 class Recording {
  public:
-  explicit Recording(RecordPlan plan);
+  /// Throws if `input`, a file that is being replayed, is one of the series.
+  explicit Recording(RecordPlan plan, const std::string& input = "");
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
   ~Recording() { close(); }

@@ -15,8 +15,6 @@ class RingImages final : public ImageSource {
         size_(camera.lens.size),
         owner_(camera.owner) {}
 
-  std::string problem() const override { return problem_; }
-
  private:
   std::vector<Image> list(Nanos /*frame_start*/, Nanos until) override {
     std::vector<Image> images;
@@ -35,7 +33,9 @@ class RingImages final : public ImageSource {
         }
       }
       has_had_images_ = has_had_images_ || !images.empty();
-      problem_ = images.empty() && has_had_images_ ? "its images have stopped" : "";
+      problem_ = images.empty() && has_had_images_
+                     ? "its images have stopped, and frames go out without them"
+                     : "";
       if (!images.empty()) {
         problem_ = fmt::format("no image is near a frame's time; the newest is {:.3f} s old",
                                to_seconds(utc_now() - images.back().utc));
@@ -89,7 +89,6 @@ class RingImages final : public ImageSource {
   std::optional<RingReader> ring_;
   Outline outline_;
   bool has_had_images_ = false;
-  std::string problem_;
 };
 
 }  // namespace

@@ -33,8 +33,6 @@ class VideoImages final : public ImageSource {
     }
   }
 
-  std::string problem() const override { return problem_; }
-
  private:
   std::vector<Image> list(Nanos frame_start, Nanos until) override {
     const Nanos first = first_.emplace(first_.value_or(frame_start));
@@ -42,7 +40,7 @@ class VideoImages final : public ImageSource {
       return first + from_seconds(static_cast<double>(number) / video_.rate_hz());
     };
     try {
-      while (problem_.empty() && time_of(count_) <= until) {
+      while (!has_ended_ && time_of(count_) <= until) {
         std::vector<std::uint8_t> image;
         for (; !held_.empty() && time_of(count_ - held_.size()) < until - kept_for_;
              held_.pop_front()) {
@@ -52,6 +50,7 @@ class VideoImages final : public ImageSource {
           problem_ = video_.is_cut_off()
                          ? fmt::format("{} is cut off after {} images", path_, count_)
                          : "";
+          has_ended_ = true;
           break;
         }
         held_.push_back(std::move(image));
@@ -59,6 +58,7 @@ class VideoImages final : public ImageSource {
       }
     } catch (const std::runtime_error& error) {
       problem_ = error.what();
+      has_ended_ = true;
     }
     std::vector<Image> images;
     for (std::uint64_t number = count_ - held_.size(); number < count_; ++number) {
@@ -80,7 +80,7 @@ class VideoImages final : public ImageSource {
   std::optional<Nanos> first_;
   std::deque<std::vector<std::uint8_t>> held_;  ///< The last that were read.
   std::uint64_t count_ = 0;
-  std::string problem_;
+  bool has_ended_ = false;
 };
 
 }  // namespace

@@ -32,7 +32,8 @@ class Conversation {
 
   /// Both are false if the unit refuses, or never answers.
   bool ask(Command command, const Bytes& payload) {
-    return exchange(gen1::encode({gen1::FrameType::request, ++sequence_, command, payload}),
+    ++sequence_;
+    return exchange(gen1::encode({gen1::FrameType::request, sequence_, command, payload}),
                     [&](ByteSpan reply) {
                       const std::vector<gen1::ControlFrame> frames = gen1::parse_control(reply);
                       const auto ack = std::ranges::find_if(frames, [&](const auto& each) {

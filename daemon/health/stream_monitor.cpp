@@ -20,8 +20,7 @@ void StreamMonitor::look(StreamHealth& health, Nanos now) {
   if (const std::string problem = health.vitals->camera_problem.get();
       !problem.empty() && !health.camera.empty()) {
     health.problems.push_back(
-        {"no images", Severity::warning,
-         "frames go out without the camera " + health.camera + ": " + problem});
+        {"no images", Severity::warning, "camera " + health.camera + ": " + problem});
   }
 
   const Subject subject{.stream = health.name};

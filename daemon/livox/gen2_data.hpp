@@ -9,13 +9,13 @@ inline constexpr std::uint8_t data_version = 0;
 inline constexpr std::uint8_t avia2_data_version = 1;
 
 enum DataType : std::uint8_t {
-  imu_type,
-  millimetre_type,
-  centimetre_type,
-  spherical_type,
+  imu_type = 0,
+  millimetre_type = 1,
+  centimetre_type = 2,
+  spherical_type = 3,
   dual_type = 0x11
 };
-enum TimeType : std::uint8_t { time_unsynced, time_ptp, time_gps, time_ntp = 5 };
+enum TimeType : std::uint8_t { time_unsynced = 0, time_ptp = 1, time_gps = 2, time_ntp = 5 };
 
 struct [[gnu::packed]] DataHeader {
   std::uint8_t version = data_version;

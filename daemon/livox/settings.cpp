@@ -39,6 +39,7 @@ Feasible::Feasible(const Settings& wanted, const Model* model, bool is_on_hub) :
 
 std::vector<std::string> Feasible::warnings() const {
   std::vector<std::string> texts;
+  texts.reserve(refused.size());
   for (const auto& [key, reason] : refused) {
     texts.push_back(fmt::format("{} is not as configured: {}", key, reason));
   }

@@ -151,8 +151,10 @@ Nanos HubLink::speak(Nanos now) {
 std::optional<LinkReport> HubLink::report(const std::string& name) const {
   for (const auto& [serial, lidar] : roll_.lidars()) {
     const auto found = passengers_.find(serial);
-    const Seat* seat =
-        found != passengers_.end() && found->second.seat ? &*found->second.seat : nullptr;
+    if (found == passengers_.end()) {
+      continue;
+    }
+    const std::optional<Seat>& seat = found->second.seat;
     if (!seat || seat->name != name) {
       continue;
     }

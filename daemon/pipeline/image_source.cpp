@@ -27,6 +27,10 @@ std::optional<ImageSource::Choice> ImageSource::take(const Camera& camera, Nanos
   const Nanos target = image->utc - camera.tensor_gap;
   const bool has_begun = std::ranges::any_of(
       images, [&](const Image& each) { return each.utc <= target + camera.tensor_gap / 10; });
+  if (!has_begun && std::ranges::count(images, 0, &Image::number) == 0 && !images.empty() &&
+      problem_.empty()) {
+    problem_ = "its ring does not reach back by tensor_gap_ms, so tensors repeat the current image";
+  }
   return Choice{*image,
                 has_begun && copy_nearest(target, camera.tensor_gap * 6 / 10, older).has_value()};
 }

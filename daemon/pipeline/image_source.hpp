@@ -28,13 +28,15 @@ class ImageSource {
                              std::span<std::byte> current, std::span<std::byte> older);
 
   /// What keeps images away, as of the last `take`; else empty.
-  virtual std::string problem() const { return ""; }
+  const std::string& problem() const { return problem_; }
 
  protected:
   /// Those that are there now, for a frame that starts then and needs none after `until`.
   virtual std::vector<Image> list(Nanos frame_start, Nanos until) = 0;
   /// False if it has gone since.
   virtual bool copy(const Image& image, std::span<std::byte> to) = 0;
+
+  std::string problem_;
 };
 
 }  // namespace lidard

@@ -26,13 +26,14 @@ std::vector<kernel::Rotation> knots_for(Window::Contents& contents,
   return knots;
 }
 
-/// From the frame's start: the instant that it is deskewed to, or else its newest period's start.
+/// From the frame's start: the instant that it is deskewed to, or else its newest period's start,
+/// as far as a camera's ring reaches back.
 Nanos instant_for_image(const Window::Contents& contents, const Recipe& recipe) {
   const Nanos end(contents.end_offset_ns);
   if ((contents.header.flags & LIDARD_FRAME_DESKEWED) != 0) {
     return end;
   }
-  return recipe.window > recipe.period ? std::max(end - recipe.period, 0ns) : 0ns;
+  return std::max({end - 500ms, recipe.window > recipe.period ? end - recipe.period : 0ns, 0ns});
 }
 
 Outline without_empty_tensor(Outline outline) {

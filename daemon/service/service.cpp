@@ -11,7 +11,7 @@
 namespace lidard {
 
 Service::Source::Source(const Premises& premises, const Config& config)
-    : recorder(premises.replay.has_value()), claims(config.address) {
+    : recorder(premises.replay ? premises.replay->path : ""), claims(config.address) {
   if (premises.replay) {
     capture = CaptureReader::open(premises.replay->path);
     describes_units = capture->describes_units();

@@ -4,7 +4,12 @@
 
 namespace lidard::sim {
 
-Hub::Hub(const UnitPlan& plan) : plan_(plan), lidars_(plan.lidars.begin(), plan.lidars.end()) {}
+Hub::Hub(const UnitPlan& plan) : serial_(plan.serial), plans_(*plan.lidars) {
+  for (UnitPlan& lidar : plans_) {
+    lidar.clock.utc_at_start = plan.clock.utc_at_start;
+    lidars_.emplace_back(lidar);
+  }
+}
 
 Bytes Hub::tell(std::size_t lidar, gen1::Command command, const Bytes& payload) {
   const std::vector<Emission> acks = lidars_.at(lidar).receive(
@@ -19,7 +24,7 @@ Bytes Hub::tell(std::size_t lidar, gen1::Command command, const Bytes& payload) 
 Bytes Hub::answer_for_each(gen1::Command command) {
   Bytes answer{0, static_cast<std::uint8_t>(lidars_.size())};
   for (std::size_t i = 0; i < lidars_.size(); ++i) {
-    const UnitPlan& lidar = plan_.lidars[i];
+    const UnitPlan& lidar = plans_[i];
     const SerialField serial = to_field(lidar.serial);
     if (command == gen1::Command::hub_list) {
       append(answer,
@@ -38,10 +43,9 @@ Bytes Hub::pass_on(gen1::Command command, ByteSpan items) {
   Bytes answer{0, 0};
   for (const gen1::LidarValue& item : gen1::parse_list<gen1::LidarValue>(items, 0)) {
     const auto found =
-        std::ranges::find(plan_.lidars, serial_at(pack(item.serial), 0), &UnitPlan::serial);
-    const Bytes result = found == plan_.lidars.end()
-                             ? Bytes()
-                             : tell(found - plan_.lidars.begin(), command, {item.value});
+        std::ranges::find(plans_, serial_at(pack(item.serial), 0), &UnitPlan::serial);
+    const Bytes result =
+        found == plans_.end() ? Bytes() : tell(found - plans_.begin(), command, {item.value});
     ++answer[1];
     append(answer, gen1::LidarResult{result.empty() ? std::uint8_t{1} : result[0], item.serial});
   }
@@ -113,7 +117,7 @@ std::optional<Emission> Hub::step() {
   if (next != lidars_.begin() || emission->to.port != gen1::announcement_port) {
     return std::nullopt;
   }
-  emission->bytes = gen1::encode(gen1::to_frame({plan_.serial, gen1::hub_model.device_type}, 0));
+  emission->bytes = gen1::encode(gen1::to_frame({serial_, gen1::hub_model.device_type}, 0));
   return emission;
 }
 

@@ -23,7 +23,8 @@ class Hub {
   Bytes answer_for_each(gen1::Command command);
   Bytes pass_on(gen1::Command command, ByteSpan items);
 
-  UnitPlan plan_;
+  std::string serial_;
+  std::vector<UnitPlan> plans_;
   std::vector<Unit> lidars_;
   std::optional<Endpoint> host_;  ///< Where acks go.
   Endpoint asker_;

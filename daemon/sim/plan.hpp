@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include <memory>
 #include "daemon/livox/address.hpp"
 #include "daemon/livox/gen1_control.hpp"
 #include "daemon/livox/settings.hpp"
@@ -37,8 +38,8 @@ struct ClockPlan {
 
 struct UnitPlan {
   const Model* model = &model_named("Avia");
-  std::optional<std::uint8_t> device_type;  ///< To announce instead of the model's.
-  std::vector<UnitPlan> lidars;             ///< Makes it a Hub with these.
+  std::optional<std::uint8_t> device_type;              ///< To announce instead of the model's.
+  std::shared_ptr<const std::vector<UnitPlan>> lidars;  ///< Makes it a Hub with these.
   std::uint8_t slot = 1;
   std::string serial = "SIMULATED000011";
   Ipv4 address{{127, 0, 0, 2}};

@@ -103,13 +103,15 @@ std::vector<UnitPlan> multiply(const UnitPlan& first, int count) {
 UnitPlan make_hub(const UnitPlan& plan, const std::vector<const Model*>& models) {
   UnitPlan hub = plan;
   hub.serial.back() = '0';
+  const auto lidars = std::make_shared<std::vector<UnitPlan>>();
+  hub.lidars = lidars;
   for (std::uint8_t slot = 1; const Model* model : models) {
     UnitPlan first = plan;
     first.model = model;
     first.slot = slot;
     first.seed += 3UL * slot;
     first.serial.replace(12, 3, fmt::format("{:02}1", slot++));
-    std::ranges::copy(multiply(first, 1), std::back_inserter(hub.lidars));
+    std::ranges::copy(multiply(first, 1), std::back_inserter(*lidars));
   }
   return hub;
 }
@@ -127,9 +129,7 @@ std::vector<WiredUnit> run_live(const std::vector<UnitPlan>& plans, Nanos durati
   std::vector<pollfd> polled;
   for (UnitPlan plan : plans) {
     plan.clock.utc_at_start = utc_at_start;
-    for (UnitPlan& lidar : plan.lidars) {
-      lidar.clock.utc_at_start = utc_at_start;
-    }
+
     for (const UdpSocket* socket : sockets[units.size()].listening()) {
       polled.push_back({socket->fd(), POLLIN, 0});
     }

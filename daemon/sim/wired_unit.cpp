@@ -5,7 +5,7 @@
 namespace lidard::sim {
 
 WiredUnit::WiredUnit(const UnitPlan& plan)
-    : unit_(plan.lidars.empty() ? decltype(unit_)(Unit(plan)) : Hub(plan)),
+    : unit_(!plan.lidars ? decltype(unit_)(Unit(plan)) : Hub(plan)),
       faults_(plan.faults),
       random_(~plan.seed) {}
 

@@ -4,7 +4,6 @@ import contextlib
 import os
 import random
 import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -59,7 +58,7 @@ class Rig:
         return path
 
     def isolate(self):
-        """Moves later programs to a new network, with no route out. False if that is not allowed."""
+        """Moves later programs to a new network with no route out, if that is allowed."""
         if subprocess.run(["unshare", "--net", "true"]).returncode != 0:
             return False
         self.prefix = []

@@ -43,9 +43,9 @@ class Subscriber:
                 self.done = file.tell()
         return [len(each) for each in self.received]
 
-    def messages(self, index, which=slice(None)):
+    def messages(self, index, first=0, end=None):
         kind = self.subscriptions[index][1]
-        return [TYPES.deserialize_cdr(data, kind) for data in self.received[index][which]]
+        return [TYPES.deserialize_cdr(data, kind) for data in self.received[index][first:end]]
 
     def stamps(self, index):
         pairs = (struct.unpack_from("<iI", data, 4) for data in self.received[index])

@@ -143,9 +143,18 @@ def test_a_view_is_read_only_and_neither_kept_nor_torn_unnoticed(rig, reader):
         reader.view(lambda frame: kept.append(frame.xyzi))
     rig.running.terminate()
     rig.running.wait()
-    with pytest.raises(lidard.NoDaemonError):
-        list(iter(lambda: reader.read(0.5), None))
+    with pytest.raises(RuntimeError, match="still alive"):
+        reader.read(0)
+    reader.close()
     assert np.isfinite(kept[0][:100]).all()  # Still mapped.
+
+
+def test_two_tasks_cannot_wait_on_one_reader(rig):
+    async def both(reader):
+        await asyncio.gather(reader.read_async(30), reader.read_async(30))
+
+    with pytest.raises(RuntimeError, match="in use"):
+        asyncio.run(both(lidard.Reader(instance=rig.instance)))
 
 
 def test_blocking_and_asyncio_readers_outlive_a_crash(rig, reader):

@@ -83,7 +83,7 @@ def test_every_type_arrives_at_full_rate_with_the_frames_values(rig):
     def in_sensors_frame(frame):
         return (frame.xyzi[:, :3] - frame["sensor_origin"]) @ frame["sensor_rotation"].reshape(3, 3)
 
-    [cloud] = heard.messages(0, slice(5, 6))
+    [cloud] = heard.messages(0, 5, 6)
     frame = frames[0][heard.stamps(0)[5]]
     kinds = {2: "u1", 7: "<f4", 8: "<f8"}
     layout = {field.name: (kinds[field.datatype], field.offset) for field in cloud.fields}
@@ -99,7 +99,7 @@ def test_every_type_arrives_at_full_rate_with_the_frames_values(rig):
     np.testing.assert_array_equal(points["timestamp"], times.astype(float))
 
     for index, stream, frame_id in ((1, 0, "front"), (4, 2, "livox_frame")):
-        [custom] = heard.messages(index, slice(5, 6))
+        [custom] = heard.messages(index, 5, 6)
         frame = frames[stream][custom.timebase]
         assert (custom.header.frame_id, custom.point_num) == (frame_id, frame.points)
         xyz = frame.xyzi[:, :3] if stream else in_sensors_frame(frame)

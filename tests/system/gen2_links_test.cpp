@@ -1,4 +1,5 @@
 // The daemon's sessions with simulated Gen2 units, over loopback.
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <thread>
@@ -131,6 +132,17 @@ TEST_F(Gen2Links, AUnitWithAPpsWireIsGivenTheHostsUtc) {
   const auto mid =
       sandbox.start_sim(2, {"--model", "mid-360l", "--time", "pps", "--time-offset", "-5000"});
   EXPECT_TRUE(sandbox.status_shows("synced by GPS, in step with this host\n"));
+}
+
+TEST_F(Gen2Links, EveryDatagramOfEachModelsCaptureIsConverted) {
+  for (const char* model : {"Mid-360", "Mid-360L", "HAP", "Avia 2"}) {
+    const Traffic traffic = without_imu(simulate({.model = &model_named(model)}, 250ms));
+    write_traffic(sandbox.path("in.pcap"), traffic);
+    EXPECT_THAT(run({"lidard", "convert", sandbox.path("in.pcap"), sandbox.path("out.npz"),
+                     "--device", "host"})
+                    .err,
+                HasSubstr(fmt::format("datagrams={} frames=3 ", traffic.size())));
+  }
 }
 
 }  // namespace

@@ -74,7 +74,9 @@ TEST_F(Recordings, FilesRotateUnderTheTotalAndNothingElseIsTouched) {
   EXPECT_EQ(read_file(sandbox.path("drive.pcap")), "not ours");
   Words kept = files();
   kept.erase(kept.begin());
-  EXPECT_EQ(kept.back(), sandbox.path("drive_000016.pcap"));
+  EXPECT_THAT(run(sandbox.daemon_command(config, {"--replay", kept.front()})).err,
+              HasSubstr("could delete the file that is replayed"));
+  EXPECT_EQ(kept.back(), sandbox.path("drive_part000016.pcap"));
   std::uint64_t total = 0;
   Traffic recorded;
   for (const std::string& path : kept) {
@@ -95,7 +97,7 @@ TEST_F(Recordings, AReloadStartsOneAndANewPoseBeginsAnotherFile) {
   sandbox.reload(*daemon, config);
   ASSERT_TRUE(daemon->says("recording to"));
   sandbox.reload(*daemon, config + "pose = { z = 2 }");
-  ASSERT_TRUE(daemon->says("drive_000001.pcap"));
+  ASSERT_TRUE(daemon->says("drive_part000001.pcap"));
   sandbox.reload(*daemon, "record = '/no/such/folder.pcap'");
   EXPECT_TRUE(daemon->says("refused, and the old one stays in use: cannot record in \"/no/such\""));
   EXPECT_EQ(daemon->terminate(), 0);

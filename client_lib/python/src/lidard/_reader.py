@@ -69,12 +69,12 @@ class Reader:
 
     async def read_async(self, timeout: float | None = None, *, latest: bool = False) -> Frame:
         """As `read`. Cancelling it loses no frame."""
-        if self._stop_waiting:
-            raise RuntimeError("the reader is in use; each task needs its own")
         loop = asyncio.get_running_loop()
         deadline = math.inf if timeout is None else loop.time() + timeout
         await asyncio.sleep(0)  # A reader that is behind must not starve other tasks.
         while True:
+            if self._stop_waiting:
+                raise RuntimeError("the reader is in use; each task needs its own")
             status, frame = self._reader.read(0, latest)
             if not status:
                 return frame
