@@ -15,6 +15,7 @@ namespace {
 void measure(Device& device, const std::string& what, Camera camera, std::uint32_t datagrams,
              bool has_images = true) {
   camera.name = "bench";
+  camera.max_offset = 10s;  // The same images serve the frame of 3 s.
   FrameInput input({.camera = camera}, datagrams);
   const ImageSize size = camera.lens.size;
   ImageWriter writer(input.sandbox.instance(), camera.name, size, 10);
