@@ -54,6 +54,9 @@ class Device {
   /// The host's steps are done when they return, and cost nothing to start.
   virtual bool is_host() const = 0;
 
+  /// Pixels in a strip of the image kernels, as they were compiled for this device.
+  virtual std::uint32_t lanes() const = 0;
+
   /// Both are slow. Shared memory gets pinned; it should be page-aligned, and must outlive its
   /// buffer.
   virtual std::unique_ptr<Buffer> share(std::span<std::byte> memory) = 0;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "kernels/kernels.hpp"
 #include "kernels/pages.hpp"
 
 namespace lidard {
@@ -27,6 +28,8 @@ void copy_unless_same(std::span<const std::byte> from, std::span<std::byte> to) 
 }
 
 }  // namespace
+
+std::uint32_t HostDevice::lanes() const { return kernel::host_lanes(); }
 
 std::unique_ptr<Buffer> HostDevice::share(std::span<std::byte> memory) {
   return std::make_unique<Buffer>(memory);

@@ -9,6 +9,7 @@ class HostDevice : public Device {
  public:
   const std::string& name() const override { return name_; }
   bool is_host() const override { return true; }
+  std::uint32_t lanes() const override;
 
   std::unique_ptr<Buffer> share(std::span<std::byte> memory) override;
   std::unique_ptr<Buffer> allocate(std::size_t bytes) override;

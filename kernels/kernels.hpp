@@ -36,7 +36,6 @@ extern const Map<TensorJob> pack;
 
 /// Pixels in a strip on this processor.
 uint host_lanes();
-inline uint lanes_of(const Device& device) { return device.is_host() ? host_lanes() : 4; }
 
 /// The rows of a compaction over a plain array.
 constexpr uint rows_for(uint items) { return (items + max_columns - 1) / max_columns; }

@@ -57,6 +57,7 @@ class OpenClDevice final : public Device {
 
   const std::string& name() const override { return name_; }
   bool is_host() const override { return false; }
+  std::uint32_t lanes() const override { return 4; }
 
   std::unique_ptr<Buffer> share(std::span<std::byte> memory) override {
     return make_buffer(memory);

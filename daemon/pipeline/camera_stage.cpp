@@ -65,7 +65,7 @@ CameraStage::CameraStage(Workspace& space, const Camera& camera, std::uint32_t m
       images_at_(space.reserve<std::byte>(2 * image_bytes_)),
       // The host works down the image in bands, so that the steps' results stay in its cache.
       band_rows_(space.device().is_host() ? 4 : ImageSize::max_side * 2),
-      job_(optics_of(camera, kernel::lanes_of(space.device()))) {
+      job_(optics_of(camera, space.device().lanes())) {
   job_.columns.mask = band_rows_ - 1;
   job_.models.mask = std::bit_ceil(band_rows_ + 2 * camera.radius + 3) - 1;
   cells_ = std::size_t{job_.cell_columns} *
