@@ -56,6 +56,9 @@ add_executable(system-tests
 foreach(suite unit-tests system-tests)
   target_link_libraries(${suite} PRIVATE test_support GTest::gmock_main PkgConfig::pcap PNG::PNG)
   gtest_discover_tests(${suite} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)
+  if(LIDARD_SANITIZE STREQUAL thread)  # Its suites wait more than they compute.
+    target_compile_options(${suite} PRIVATE -O0)
+  endif()
 endforeach()
 add_dependencies(system-tests lidard lidarctl lidar-sim nearest-c nearest-cpp)
 add_custom_target(test_programs DEPENDS unit-tests system-tests)
