@@ -112,6 +112,9 @@ add_library(lidard_sim STATIC
   sim/video.cpp
   sim/wired_unit.cpp)
 target_link_libraries(lidard_sim PUBLIC lidard_core)
+if(LIDARD_SANITIZE STREQUAL thread)  # It has one thread, and must keep up with real time.
+  target_compile_options(lidard_sim PRIVATE -fno-sanitize=thread)
+endif()
 
 add_executable(lidar-sim sim/main.cpp)
 target_link_libraries(lidar-sim PRIVATE lidard_cli lidard_sim)
