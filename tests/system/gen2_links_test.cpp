@@ -53,8 +53,13 @@ TEST_F(Gen2Links, L3_AUnitThatRestartsOrIsCutOffStreamsAgain) {
   const auto daemon = sandbox.start_daemon(entry("hap", 2) + entry("mid", 3));
   const auto hap = sandbox.start_sim(
       2, {"--model", "hap", "--serial", "HAP000000000011", "--power-cut", "3:0.5"});
-  const auto mid = sandbox.start_sim(3, {"--model", "mid-360l", "--outage", "3:3.5"});
-  EXPECT_TRUE(comes("hap", [](const auto& header) { return header.epoch > 0; }));
+  // A sanitized simulator falls behind a HAP's rate, and then no frame is whole.
+  Reader reader("hap", sandbox.instance());
+  EXPECT_TRUE(eventually(
+      [&] { return reader.read(frame, 100ms) == Status::ok && frame.header().epoch > 0; }));
+  EXPECT_EQ(hap->terminate(), 0);
+
+  const auto mid = sandbox.start_sim(3, {"--model", "mid-360l", "--outage", "3:4"});
   EXPECT_TRUE(daemon->says("mid: lost"));
   EXPECT_TRUE(comes("mid", [](const auto& header) { return header.epoch > 0; }));
 }
