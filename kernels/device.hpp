@@ -86,6 +86,7 @@ class Device {
 
   template <class Job>
   void map(const Map<Job>& kernel, const Job& job, Buffer& in, Buffer& out, kernel::uint items) {
+    static_assert(sizeof(Job) <= max_job_bytes);
     if (items > 0) {
       run_map({kernel.name, kernel.on_host}, {std::as_bytes(std::span(&job, 1)), in, out}, items);
     }
@@ -94,11 +95,15 @@ class Device {
   template <class Job>
   void compact(const Compaction<Job>& kernel, const Job& job, Buffer& in, Buffer& out,
                kernel::Pass pass) {
+    static_assert(sizeof(Job) <= max_job_bytes);
     run_compaction({kernel.name, kernel.on_host}, {std::as_bytes(std::span(&job, 1)), in, out},
                    pass);
   }
 
  protected:
+  /// OpenCL promises 1024 bytes for all of a kernel's arguments.
+  static constexpr std::size_t max_job_bytes = 1024 - 64;
+
   struct Arguments {
     std::span<const std::byte> job;
     Buffer& in;

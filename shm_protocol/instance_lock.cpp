@@ -68,6 +68,9 @@ void InstanceLock::acquire() {
       continue;
     }
     if (::flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
+      if (errno != EWOULDBLOCK) {
+        throw_errno("cannot lock " + path_);
+      }
       throw std::runtime_error(!when_taken_.empty()
                                    ? when_taken_
                                    : "another lidard is running as instance " + quote(instance_) +

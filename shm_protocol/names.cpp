@@ -26,6 +26,19 @@ void check_name(const std::string& what, std::string_view name, std::string_view
   }
 }
 
+std::string escape(std::string_view text, bool (*is_unsafe)(unsigned char)) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string result;
+  for (const char c : text) {
+    if (const auto byte = static_cast<unsigned char>(c); is_unsafe(byte)) {
+      result += {'\\', 'x', digits[byte / 16], digits[byte % 16]};
+    } else {
+      result += c;
+    }
+  }
+  return result;
+}
+
 constexpr std::string_view stream_punctuation = "_-.";
 
 }  // namespace
@@ -37,17 +50,13 @@ void check_camera_name(std::string_view name) { check_name("camera", name, "_-")
 void check_stream_name(std::string_view name) { check_name("stream", name, stream_punctuation); }
 
 std::string quote(std::string_view text) {
-  constexpr std::string_view digits = "0123456789abcdef";
-  std::string result = "\"";
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (byte < ' ' || byte > '~' || c == '"') {
-      result += {'\\', 'x', digits[byte / 16], digits[byte % 16]};
-    } else {
-      result += c;
-    }
-  }
-  return result + '"';
+  return '"' +
+         escape(text, [](unsigned char byte) { return byte < ' ' || byte > '~' || byte == '"'; }) +
+         '"';
+}
+
+std::string one_line(std::string_view text) {
+  return escape(text, [](unsigned char byte) { return byte < ' ' || byte == 127; });
 }
 
 std::string segment_name(std::string_view instance, std::string_view stream) {

@@ -25,6 +25,8 @@ std::string point_stream_name(const std::string& text);
 
 /// In quotes, with every byte that is not printable ASCII as \xNN, for messages.
 std::string quote(std::string_view text);
+/// For a whole message, which may hold pieces of a file: only control characters become \xNN.
+std::string one_line(std::string_view text);
 
 std::string segment_name(std::string_view instance, std::string_view stream);
 

@@ -45,31 +45,19 @@ RingReader::RingReader(std::string stream, Segment segment, const RingShape& sha
     : stream_(std::move(stream)),
       segment_(std::move(segment)),
       header_(reinterpret_cast<const RingHeader*>(segment_.bytes().data())),
+      steps_(*header_, {reinterpret_cast<const SlotLock*>(header_ + 1), shape.slot_count}),
       shape_(shape) {}
 
 bool RingReader::writer_is_present() const {
-  return header_->closed.load(std::memory_order_acquire) == 0 && segment_.creator_is_alive();
-}
-
-std::uint32_t RingReader::wake_count() const {
-  return header_->wake.load(std::memory_order_acquire);  // R1, pairs with W6
-}
-
-std::uint64_t RingReader::published() const {
-  return header_->published.load(std::memory_order_acquire);  // R2, pairs with W5
+  return !steps_.is_closed() && segment_.creator_is_alive();
 }
 
 bool RingReader::sleep(std::uint32_t wake_count, Nanos timeout) const {
   return futex_wait(header_->wake, wake_count, timeout);
 }
 
-const SlotLock& RingReader::lock(std::uint64_t sequence) const {
-  return reinterpret_cast<const SlotLock*>(header_ + 1)[sequence % shape_.slot_count];
-}
-
 const std::byte* RingReader::begin(std::uint64_t sequence, Outline& outline) const {
-  // R3, pairs with W4.
-  if (lock(sequence).load(std::memory_order_acquire) != complete_mark(sequence)) {
+  if (!steps_.begin_read(sequence)) {
     return nullptr;
   }
   const std::byte* slot =
@@ -87,12 +75,6 @@ const std::byte* RingReader::begin(std::uint64_t sequence, Outline& outline) con
                              " has a corrupt section table");
   }
   return slot;
-}
-
-bool RingReader::is_intact(std::uint64_t sequence) const {
-  // R5, pairs with W2: the reads of the data cannot move below the load of the mark.
-  std::atomic_thread_fence(std::memory_order_acquire);
-  return lock(sequence).load(std::memory_order_relaxed) == complete_mark(sequence);
 }
 
 std::vector<RingReader> open_all_rings(const std::string& instance, std::optional<uid_t> trusted) {

@@ -7,6 +7,7 @@
 #include "shm_protocol/clock.hpp"
 #include "shm_protocol/frame_layout.hpp"
 #include "shm_protocol/layout.hpp"
+#include "shm_protocol/ring_steps.hpp"
 #include "shm_protocol/segment.hpp"
 
 namespace lidard {
@@ -23,8 +24,8 @@ class RingReader {
   bool writer_is_present() const;
 
   /// Read this before `published`, and pass it to `sleep`.
-  std::uint32_t wake_count() const;
-  std::uint64_t published() const;
+  std::uint32_t wake_count() const { return steps_.wake_count(); }
+  std::uint64_t published() const { return steps_.published(); }
   /// False if a signal handler ran.
   bool sleep(std::uint32_t wake_count, Nanos timeout) const;
 
@@ -33,15 +34,15 @@ class RingReader {
   const std::byte* begin(std::uint64_t sequence, Outline& outline) const;
 
   /// Whether all that was read since `begin` belongs to that frame.
-  bool is_intact(std::uint64_t sequence) const;
+  bool is_intact(std::uint64_t sequence) const { return steps_.is_intact(sequence); }
 
  private:
   RingReader(std::string stream, Segment segment, const RingShape& shape);
-  const SlotLock& lock(std::uint64_t sequence) const;
 
   std::string stream_;
   Segment segment_;
   const RingHeader* header_;
+  RingSteps<const RingHeader, const SlotLock> steps_;
   RingShape shape_;  ///< A checked copy, which no later write can change.
 };
 

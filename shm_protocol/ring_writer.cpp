@@ -1,4 +1,3 @@
-// The step numbers are those of docs/ring-protocol.md.
 #include "shm_protocol/ring_writer.hpp"
 
 #include <cstring>
@@ -32,7 +31,8 @@ std::size_t RingSpec::segment_bytes() const {
 
 RingWriter::RingWriter(const RingSpec& spec)
     : segment_(Segment::create(draft_name(spec.instance, spec.stream), spec.segment_bytes())),
-      header_(new(segment_.bytes().data()) RingHeader{}) {
+      header_(new(segment_.bytes().data()) RingHeader{}),
+      steps_(*header_, {reinterpret_cast<SlotLock*>(header_ + 1), spec.slot_count}) {
   header_->shape = {.magic = ring_magic,
                     .version = ring_version,
                     .kind = spec.kind,
@@ -46,9 +46,8 @@ RingWriter::RingWriter(const RingSpec& spec)
 }
 
 RingWriter::~RingWriter() {
-  // Pairs with the acquire in writer_is_present: who sees this also sees the last frame.
-  header_->closed.store(1, std::memory_order_release);
-  wake_readers();
+  steps_.close();
+  futex_wake_all(header_->wake);
 }
 
 std::span<std::byte> RingWriter::slot(std::uint64_t sequence) const {
@@ -57,28 +56,16 @@ std::span<std::byte> RingWriter::slot(std::uint64_t sequence) const {
                                   shape.slot_bytes);
 }
 
-SlotLock& RingWriter::lock() const {
-  return reinterpret_cast<SlotLock*>(header_ + 1)[sequence_ % slot_count()];
-}
-
 std::span<std::byte> RingWriter::begin() {
-  lock().store(writing_mark(sequence_), std::memory_order_relaxed);  // W1
-  // W2. Pairs with the fence of R5: who sees any new byte also sees the mark.
-  std::atomic_thread_fence(std::memory_order_release);
+  steps_.begin_write(sequence_);
   return slot(sequence_);
 }
 
 void RingWriter::publish(Outline& outline) {
   outline.header.sequence = sequence_;
   outline.header.generation = header_->shape.generation;
-  std::memcpy(begin().data(), &outline, outline.size());              // W3
-  lock().store(complete_mark(sequence_), std::memory_order_release);  // W4, pairs with R3
-  header_->published.store(++sequence_, std::memory_order_release);   // W5, pairs with R2
-  wake_readers();
-}
-
-void RingWriter::wake_readers() {
-  header_->wake.fetch_add(1, std::memory_order_release);  // W6, pairs with R1
+  std::memcpy(begin().data(), &outline, outline.size());  // W3
+  steps_.end_write(sequence_++);
   futex_wake_all(header_->wake);
 }
 

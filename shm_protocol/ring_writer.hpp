@@ -6,6 +6,7 @@
 #include "shm_protocol/clock.hpp"
 #include "shm_protocol/frame_layout.hpp"
 #include "shm_protocol/layout.hpp"
+#include "shm_protocol/ring_steps.hpp"
 #include "shm_protocol/segment.hpp"
 
 namespace lidard {
@@ -45,11 +46,9 @@ class RingWriter {
   std::span<std::byte> slot(std::uint64_t sequence) const;
 
  private:
-  SlotLock& lock() const;
-  void wake_readers();
-
   Segment segment_;
   RingHeader* header_;
+  RingSteps<RingHeader, SlotLock> steps_;
   std::uint64_t sequence_ = 0;
 };
 

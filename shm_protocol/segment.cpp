@@ -41,7 +41,13 @@ struct flock whole_file(short type) {
 
 void reserve_pages(int fd, std::size_t bytes) {
   require_shared_memory(bytes);
-  const int code = ::posix_fallocate(fd, 0, static_cast<off_t>(bytes));
+  // A signal undoes the whole call, so large steps could start over for ever under a profiler.
+  constexpr std::size_t step = std::size_t{1} << 20U;
+  int code = 0;
+  for (std::size_t at = 0; at < bytes && (code == 0 || code == EINTR); at += code == 0 ? step : 0) {
+    code = ::posix_fallocate(fd, static_cast<off_t>(at),
+                             static_cast<off_t>(std::min(step, bytes - at)));
+  }
   if (code != 0) {
     throw_errno("cannot reserve shared memory", code);
   }
@@ -77,7 +83,7 @@ bool names_file(const std::string& path, int fd) {
   struct stat named{};
   struct stat opened{};
   return ::lstat(path.c_str(), &named) == 0 && ::fstat(fd, &opened) == 0 &&
-         named.st_ino == opened.st_ino;
+         named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
 }
 
 Segment::Segment(std::unique_ptr<Handles> handles)

@@ -21,7 +21,7 @@ StreamFollower::StreamFollower(std::string instance, std::string stream,
     check_stream_name(stream_);
   }
   if (attach() && ring_) {
-    next_ = std::max<std::uint64_t>(ring_->published(), 1) - 1;
+    place_.next = std::max<std::uint64_t>(ring_->published(), 1) - 1;
   }
 }
 
@@ -41,7 +41,7 @@ bool StreamFollower::attach() {
   if (ring_ && !ring_->writer_is_present()) {
     ring_.reset();
   }
-  next_ = 0;
+  place_.next = 0;
   return ring_.has_value();
 }
 
@@ -62,11 +62,11 @@ StreamFollower::Result StreamFollower::wait(Nanos deadline) {
       continue;
     }
     const std::uint32_t wake_count = ring_->wake_count();
-    if (ring_->published() > next_) {
+    if (ring_->published() > place_.next) {
       return Result::frame;
     }
     if ((check_writer || left <= 0ns) && !ring_->writer_is_present()) {
-      if (ring_->published() <= next_) {  // It may have published just before it left.
+      if (ring_->published() <= place_.next) {  // It may have published just before it left.
         ring_.reset();
       }
     } else if (left <= 0ns) {
@@ -83,11 +83,9 @@ StreamFollower::Result StreamFollower::read(const Request& request,
     if (const Result result = wait(request.deadline); result != Result::frame || !ring_) {
       return result;
     }
-    const std::uint64_t published = ring_->published();
+
     const std::uint64_t kept = request.latest || attempt > 1 ? 1 : ring_->shape().slot_count - 1;
-    const std::uint64_t sequence = std::max(next_, published - std::min(published, kept));
-    missed_ += sequence - next_ + 1;  // This frame too, until it is delivered.
-    next_ = sequence + 1;
+    const std::uint64_t sequence = place_.take(ring_->published(), kept);
 
     const std::byte* slot = ring_->begin(sequence, outline_);
     if (slot == nullptr) {
@@ -97,12 +95,12 @@ StreamFollower::Result StreamFollower::read(const Request& request,
     visit({.header = &outline_.header,
            .sections = outline_.table.data(),
            .data = reinterpret_cast<const unsigned char*>(slot),
-           .missed = missed_ - 1,
+           .missed = place_.missed - 1,
            .restarted = last_generation_ != 0 && last_generation_ != generation ? 1U : 0U,
            .storage = nullptr,
            .storage_bytes = 0});
     if (ring_->is_intact(sequence)) {
-      missed_ = 0;
+      place_.missed = 0;
       last_generation_ = generation;
       return Result::frame;
     }

@@ -26,7 +26,7 @@ class StreamFollower {
   Result read(const Request& request, const std::function<void(const lidard_frame&)>& visit);
 
   const std::string& stream() const { return stream_; }
-  bool has_unread() const { return ring_ && ring_->published() > next_; }
+  bool has_unread() const { return ring_ && ring_->published() > place_.next; }
 
   /// Another of the same stream, at the newest frame.
   StreamFollower twin() const { return {instance_, stream_, trusted_}; }
@@ -39,8 +39,7 @@ class StreamFollower {
   std::string stream_;
   std::optional<uid_t> trusted_;
   std::optional<RingReader> ring_;
-  std::uint64_t next_ = 0;
-  std::uint64_t missed_ = 0;
+  RingPlace place_;
   std::uint64_t last_generation_ = 0;  ///< Of the last frame delivered; 0 before the first.
   Outline outline_;
 };

@@ -6,6 +6,7 @@ add_compile_options(-O1)
 
 add_library(test_support STATIC
   support/baseline_kernel.cpp
+  support/capture_files.cpp
   support/cloud.cpp
   support/delaunay.cpp
   support/process.cpp
@@ -14,6 +15,22 @@ add_library(test_support STATIC
   support/test_feed.cpp
   support/traffic.cpp)
 target_link_libraries(test_support PUBLIC lidard::client lidard_service lidard_sim GTest::gmock Eigen3::Eigen)
+
+add_library(fuzzers STATIC
+  fuzz/audit.cpp
+  fuzz/camera_fuzzer.cpp
+  fuzz/capture_fuzzer.cpp
+  fuzz/config_fuzzer.cpp
+  fuzz/control_fuzzer.cpp
+  fuzz/datagram_fuzzer.cpp
+  fuzz/segment_fuzzer.cpp)
+target_link_libraries(fuzzers PUBLIC test_support)
+
+add_executable(lidard-fuzz EXCLUDE_FROM_ALL fuzz/libfuzzer.cpp)  # It needs the preset "fuzz".
+target_link_libraries(lidard-fuzz PRIVATE fuzzers -fsanitize=fuzzer)
+if(LIDARD_SANITIZE MATCHES fuzzer)  # Tracing the kernels' comparisons would take most of the time.
+  target_compile_options(lidard_kernels PRIVATE -fno-sanitize-coverage=trace-cmp)
+endif()
 
 add_executable(unit-tests
   unit/assembly_test.cpp
@@ -53,7 +70,25 @@ add_executable(system-tests
   system/streams_test.cpp
   system/subnets_test.cpp)
 
-foreach(suite unit-tests system-tests)
+add_executable(stress-tests
+  stress/floods_test.cpp
+  stress/fuzzers_test.cpp
+  stress/limits_test.cpp
+  stress/live.cpp
+  stress/month_test.cpp
+  stress/properties_test.cpp
+  stress/signature.cpp
+  stress/soak_test.cpp
+  stress/storms_test.cpp)
+target_link_libraries(stress-tests PRIVATE fuzzers ZLIB::ZLIB)
+target_compile_definitions(stress-tests PRIVATE FUZZ_FINDINGS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/findings")
+add_dependencies(stress-tests lidard lidarctl)
+
+set(suites unit-tests system-tests stress-tests)
+if(LIDARD_SANITIZE STREQUAL thread)  # They would not run in real time.
+  list(REMOVE_ITEM suites stress-tests)
+endif()
+foreach(suite ${suites})
   target_link_libraries(${suite} PRIVATE test_support GTest::gmock_main PkgConfig::pcap PNG::PNG)
   gtest_discover_tests(${suite} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)
   if(LIDARD_SANITIZE STREQUAL thread)  # Its suites wait more than they compute.
@@ -61,14 +96,18 @@ foreach(suite unit-tests system-tests)
   endif()
 endforeach()
 add_dependencies(system-tests lidard lidarctl lidar-sim nearest-c nearest-cpp)
-add_custom_target(test_programs DEPENDS unit-tests system-tests)
+add_custom_target(test_programs DEPENDS ${suites})
+
+add_executable(ring-model model/ring_model.cpp)
+target_compile_options(ring-model PRIVATE -U_FORTIFY_SOURCE)  # Relacy jumps between stacks.
 
 find_package(fastrtps REQUIRED)
 add_executable(dds-subscriber ros2/subscriber.cpp)
 target_link_libraries(dds-subscriber PRIVATE fastrtps)
 
 if(NOT LIDARD_SANITIZE)
-  add_dependencies(test_programs programs dds-subscriber)
+  add_dependencies(test_programs programs dds-subscriber ring-model)
+  add_test(NAME RingModel COMMAND ring-model 4)
   file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
   foreach(file ${python_tests})
     get_filename_component(name ${file} NAME_WE)

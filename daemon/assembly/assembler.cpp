@@ -33,7 +33,7 @@ void Assembler::push(const Datagram& datagram, Nanos shift) {
 /// The last frame closed because this stamp was sure to fall past the boundary, and it fell just
 /// short. A few microseconds early in the next frame is better than lost.
 bool Assembler::belongs_to_next(Nanos stamp) const {
-  return stamp < closed_until_ && last_closed_ && stamp > last_closed_->stamp &&
+  return stamp < closed_until_ && last_closed_ && stamp >= closed_until_ - max_early && stamp > last_closed_->stamp &&
          last_closed_->stamp + last_closed_->duration >= closed_until_ &&
          cadence_.missing_by_stamps(*last_closed_, stamp) == 0;
 }
@@ -190,7 +190,7 @@ void Assembler::close_oldest() {
   header.datagrams = static_cast<std::uint32_t>(frame.batch->slots().size());
   header.lost_datagrams = static_cast<std::uint32_t>(std::min<std::int64_t>(lost, UINT32_MAX));
   header.flags = begins_late || ends_early ? LIDARD_FRAME_PARTIAL : 0;
-  counters_.add(Count::datagrams, header.datagrams);
+
   counters_.add(Count::lost, lost);
 
   last_closed_ = last;

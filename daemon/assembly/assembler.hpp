@@ -58,7 +58,10 @@ class Assembler {
   }
 
  private:
-  struct OpenFrame {
+  /// How long before a frame's start a datagram may be; see `belongs_to_next`.
+static constexpr Nanos max_early = 1ms;
+
+struct OpenFrame {
     std::int64_t index;
     Nanos start;
     Nanos end;
@@ -66,8 +69,7 @@ class Assembler {
     Nanos deadline = never;
     Nanos least_delay = never;  ///< Of arrival minus stamp.
 
-    /// Slot times count from a little before the start; see `belongs_to_next`.
-    Nanos base() const { return start - 1ms; }
+    Nanos base() const { return start - max_early; }  ///< From which slot times count.
     Tick tick(std::size_t slot) const;
     Tick last() const { return tick(batch->slots().size() - 1); }
   };

@@ -43,10 +43,10 @@ class Cadence {
   /// pause was no loss. It may start again at any time, so it cannot show more than that.
   std::int64_t missing(Tick earlier, Tick later) const {
     const std::int64_t by_stamps = missing_by_stamps(earlier, later.stamp);
-    const bool has_advanced =
-        later.counter > earlier.counter && later.stamp - earlier.stamp < max_pause;
-    return has_advanced ? std::min<std::int64_t>(by_stamps, later.counter - earlier.counter - 1)
-                        : by_stamps;
+    const auto advance =
+        static_cast<std::int32_t>(later.counter - earlier.counter);  // It may wrap.
+    const bool has_advanced = advance > 0 && later.stamp - earlier.stamp < max_pause;
+    return has_advanced ? std::min<std::int64_t>(by_stamps, advance - 1) : by_stamps;
   }
 
   std::int64_t missing_by_stamps(Tick earlier, Nanos stamp) const {

@@ -10,7 +10,7 @@
 namespace lidard {
 
 enum class Count {
-  datagrams,  ///< Of points, in closed frames.
+  datagrams,  ///< Of points, in frames; dropped ones too.
   imu_samples,
   frames,
   points,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <numeric>
 #include "daemon/assembly/assembler.hpp"
 
 namespace lidard {
@@ -14,6 +15,11 @@ struct Slice {
   std::int64_t index = 0;
   std::vector<Piece> pieces;
   lidard_frame_header header{};  ///< Right in all that depends neither on a window nor on points.
+
+  std::uint32_t datagrams() const {
+    return std::transform_reduce(pieces.begin(), pieces.end(), 0U, std::plus(),
+                                 [](const Piece& piece) { return piece.batch->header.datagrams; });
+  }
 };
 
 /// Joins the batches of a stream's sensors into slices. It has no clock: a slice waits for the

@@ -119,7 +119,11 @@ void Senders::admit(Candidates::iterator candidate) {
 }
 
 void Senders::admit_if_empty() {
-  std::erase_if(candidates_, [](const auto& each) { return !each.second.last_stamp; });
+  std::erase_if(candidates_, [this](const auto& each) {
+    const bool has_points = each.second.last_stamp.has_value();
+    counters_->add(Count::stranger, has_points ? 0 : each.second.held.size());
+    return !has_points;
+  });
   while (feeds_.empty() && !candidates_.empty()) {
     admit(std::ranges::max_element(candidates_, {},
                                    [](const auto& each) { return each.second.held.size(); }));

@@ -94,6 +94,7 @@ void SensorFeed::begin_epoch() {
   }
   lock_ = {};
   epoch_ = vitals_->epochs++;
+  imu_reached_ = last_imu_ && last_imu_->epoch == epoch_ ? last_imu_->stamp : Nanos::min();
   ++run_;
 }
 
@@ -108,7 +109,6 @@ Timing SensorFeed::begin_sensor_epoch(std::span<const Datagram> first) {
   clock_.reset();
   running_ = true;
   newest_.arrival = next.arrival;
-  last_imu_stamp_.reset();
   const Timing timing = infer_timing(first, model_);
   vitals_->contradicts_model = (first.size() > 2 && timing != infer_timing(first, nullptr)) ||
                                (model_ && model_->generation != next.generation);
@@ -154,12 +154,8 @@ ClockMap SensorFeed::host_clock_at(Nanos stamp) const {
                         clock_.drift()};
 }
 
-/// `previous` keeps a series from running backwards when the estimate improves.
-Nanos SensorFeed::to_utc(Nanos stamp, Nanos& previous) const {
-  const Arrival& arrival = newest_.arrival;
-  const Nanos steady = stamp + host_clock_at(stamp).shift - arrival.utc_offset();
-  previous = std::max(steady, previous + 1us);
-  return previous + (arrival.utc - arrival.steady);
+Nanos SensorFeed::to_utc(Nanos stamp) const {
+  return stamp + host_clock_at(stamp).shift + newest_.arrival.replayed_after;
 }
 
 void SensorFeed::close(Tap& tap, BatchPool::Handle batch) {
@@ -168,7 +164,7 @@ void SensorFeed::close(Tap& tap, BatchPool::Handle batch) {
   const auto source = static_cast<lidard_time_source>(header.time_source);
   const Nanos measured = clock_.to_host(start) + newest_.arrival.utc_offset() - start;
   lock_.observe(source, measured);
-  header.start_host_ns = to_utc(start, tap.last_steady).count();
+  header.start_host_ns = to_utc(start).count();
   header.time_sync = lock_.state();
   header.epoch = epoch_;
   if (std::exchange(tap.epoch_is_new, false)) {
@@ -183,32 +179,38 @@ void SensorFeed::close(Tap& tap, BatchPool::Handle batch) {
 }
 
 void SensorFeed::push_imu(const Datagram& datagram) {
-  if (last_imu_stamp_ && datagram.stamp <= *last_imu_stamp_ &&
-      *last_imu_stamp_ - datagram.stamp < 50ms) {
-    vitals_->add(datagram.stamp == *last_imu_stamp_ ? Count::duplicate : Count::late);
+  const bool is_behind = last_imu_ && datagram.stamp <= last_imu_->stamp;
+  if (is_behind && running_ && last_imu_->epoch >= epoch_ &&
+      last_imu_->stamp - datagram.stamp < 50ms) {
+    vitals_->add(datagram.stamp == last_imu_->stamp ? Count::duplicate : Count::late);
     return;
   }
-  last_imu_stamp_ = datagram.stamp;
 
-  // Around a clock step, IMU samples can be on a clock that the points have not shown yet.
+  // Around a clock step, IMU samples can be on a clock that the points have not shown yet. They
+  // then have the number of the epoch to come.
   const Nanos age = datagram.arrival.steady - clock_.to_host(datagram.stamp);
-  const bool on_known_clock =
-      running_ && datagram.time_source == newest_.time_source && age > -10ms && age < 500ms;
-  const Nanos utc =
-      on_known_clock ? to_utc(datagram.stamp, last_imu_steady_) : datagram.arrival.utc;
+  const bool on_known_clock = running_ && datagram.time_source == newest_.time_source &&
+                              age > -10ms && age < 500ms && datagram.stamp > imu_reached_;
+  if (on_known_clock) {
+    imu_reached_ = datagram.stamp;
+  } else if (is_behind && last_imu_->epoch == vitals_->epochs) {
+    ++vitals_->epochs;
+  }
+  const Nanos utc = on_known_clock ? to_utc(datagram.stamp) : datagram.arrival.utc;
   const std::uint32_t epoch = on_known_clock ? epoch_ : vitals_->epochs.load();
-  const bool first_of_epoch = std::exchange(last_imu_epoch_, epoch) != epoch;
+  const bool first_of_epoch = !last_imu_ || last_imu_->epoch != epoch;
+  last_imu_ = {datagram.stamp, epoch};
   vitals_->add(Count::imu_samples);
-  const lidard_frame_header header{
-      .start_sensor_ns = datagram.stamp.count(),
-      .start_host_ns = utc.count(),
-      .received_host_ns = datagram.arrival.utc.count(),
-      .datagrams = 1,
-      .epoch = epoch,
-      .flags = first_of_epoch ? std::uint32_t{LIDARD_FRAME_NEW_EPOCH} : 0,
-      .time_source = datagram.time_source,
-      .sensor_status = datagram.status,
-      .time_sync = on_known_clock ? lock_.state() : LIDARD_SYNC_NONE};
+  lidard_frame_header header{.start_sensor_ns = datagram.stamp.count(),
+                             .start_host_ns = utc.count(),
+                             .received_host_ns = datagram.arrival.utc.count(),
+                             .datagrams = 1,
+                             .epoch = epoch,
+                             .flags = first_of_epoch ? std::uint32_t{LIDARD_FRAME_NEW_EPOCH} : 0,
+                             .time_source = datagram.time_source,
+                             .sensor_status = datagram.status,
+                             .time_sync = on_known_clock ? lock_.state() : LIDARD_SYNC_NONE};
+  imu_times_.hold(header);
   const ImuReading reading{header, load<ImuSample>(datagram.samples, 0), model_,
                            on_known_clock ? run_ : run_ + 1};
   if (imu_) {
@@ -255,7 +257,6 @@ void SensorFeed::end_clock() {
     tap.output->await(no_frame);
   }
   running_ = false;
-  last_imu_stamp_.reset();
 }
 
 void SensorFeed::finish() {

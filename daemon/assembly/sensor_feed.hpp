@@ -5,6 +5,7 @@
 #include "daemon/assembly/feed_output.hpp"
 #include "daemon/assembly/host_clock.hpp"
 #include "daemon/assembly/pps_counter.hpp"
+#include "daemon/assembly/ratchet.hpp"
 #include "daemon/assembly/scan_spreader.hpp"
 #include "daemon/assembly/timeline.hpp"
 #include "daemon/assembly/utc_lock.hpp"
@@ -68,7 +69,6 @@ class SensorFeed {
     Assembler assembler;
     bool on_host_time;
     bool epoch_is_new = true;
-    Nanos last_steady = Nanos::min();
   };
 
   void adopt_wiring();
@@ -81,7 +81,7 @@ class SensorFeed {
   Demand advance(Tap& tap, Nanos now) const;
   void push_imu(const Datagram& datagram);
   ClockMap host_clock_at(Nanos stamp) const;
-  Nanos to_utc(Nanos stamp, Nanos& previous) const;
+  Nanos to_utc(Nanos stamp) const;
 
   Shared<Wiring> wiring_;
   std::atomic<bool> wiring_is_new_ = true;
@@ -101,9 +101,13 @@ class SensorFeed {
   std::uint32_t run_ = 0;
   bool running_ = false;
   Datagram newest_;  ///< Without its samples.
-  Nanos last_imu_steady_ = Nanos::min();
-  std::optional<Nanos> last_imu_stamp_;
-  std::uint32_t last_imu_epoch_ = UINT32_MAX;
+  struct ImuMark {
+    Nanos stamp;
+    std::uint32_t epoch;
+  };
+  std::optional<ImuMark> last_imu_;
+  Nanos imu_reached_ = Nanos::min();  ///< The newest stamp in `epoch_`.
+  Ratchet imu_times_{1us};
 };
 
 }  // namespace lidard

@@ -17,6 +17,10 @@ CaptureWriter::CaptureWriter(std::string path, std::FILE* file)
   const std::unique_ptr<pcap_t, void (*)(pcap_t*)> format(
       ::pcap_open_dead_with_tstamp_precision(DLT_RAW, 65535, PCAP_TSTAMP_PRECISION_NANO),
       ::pcap_close);
+  if (!format) {
+    std::ignore = std::fclose(file);
+    throw std::bad_alloc();
+  }
   file_.reset(::pcap_dump_fopen(format.get(), file));
   if (!file_) {
     throw std::runtime_error(std::string("cannot write ") + ::pcap_geterr(format.get()));

@@ -31,9 +31,10 @@ LinkLayer link_layer(int type, const std::string& path) {
   }
 }
 
-/// Clamped, so that a corrupt time cannot overflow later sums.
+/// Bounded, so that a corrupt time cannot overflow later sums. The file's seconds are unsigned, and
+/// libpcap gives those after 2038 as negative.
 Nanos time_of(const pcap_pkthdr& header) {
-  return std::chrono::seconds(std::clamp<std::int64_t>(header.ts.tv_sec, 0, UINT32_MAX)) +
+  return std::chrono::seconds(static_cast<std::uint32_t>(header.ts.tv_sec)) +
          Nanos(std::clamp<std::int64_t>(header.ts.tv_usec, 0, 999'999'999));
 }
 

@@ -71,6 +71,7 @@ bool Replay::pass_time(Nanos until) {
 
 bool Replay::play() {
   std::optional<Nanos> latest;
+  const Nanos utc_offset = utc_now() - steady_now();  // No epoch would follow a step of it.
   while (const auto record = reader_->next()) {
     const Nanos pause = record->time - latest.value_or(record->time);
     // A capture of several interfaces may hold each one's packets in blocks.
@@ -80,7 +81,7 @@ bool Replay::play() {
     if (!pass_time(played_ + std::clamp(pause, 0ns, max_pause))) {
       return false;
     }
-    const Nanos utc = real_time_of(played_ - behind) + (utc_now() - steady_now());
+    const Nanos utc = real_time_of(played_ - behind) + utc_offset;
     senders_.push(record->packet, {played_ - behind, utc, utc - record->time});
     advance(played_);
   }

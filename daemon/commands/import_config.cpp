@@ -260,7 +260,7 @@ std::string import_config(const std::string& json, const std::string& path) {
     parse_config(toml, "the result");
     return toml;
   } catch (const std::invalid_argument& error) {
-    throw std::invalid_argument(fmt::format("cannot import {}: {}", path, error.what()));
+    throw std::invalid_argument(one_line(fmt::format("cannot import {}: {}", path, error.what())));
   }
 }
 

@@ -31,7 +31,7 @@ void HealthBoard::restore() {
 void HealthBoard::show(const Health& health, Nanos now) {
   if (std::string summary = health.summary(); summary != summary_) {
     summary_ = std::move(summary);
-    ::sd_notify(0, ("STATUS=" + summary_).c_str());
+    ::sd_notify(0, ("STATUS=" + one_line(summary_)).c_str());
   } else if (now < next_) {
     return;
   }

@@ -73,7 +73,7 @@ struct ImuSample {
 
 /// The nominal time from a datagram's stamp to the next one's.
 inline Nanos duration_of(const kernel::Slot& slot) {
-  return Nanos(slot.firing_q8 * slot.records / (slot.returns * 256U));
+  return Nanos(std::uint64_t{slot.firing_q8} * slot.records / 256 / slot.returns);
 }
 
 }  // namespace lidard

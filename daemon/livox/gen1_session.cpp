@@ -18,6 +18,7 @@ constexpr Nanos waking_heartbeat_interval = 100ms;
 constexpr Nanos lost_after = 3s;             // When the unit gives up on us, too.
 constexpr Nanos settings_wait = 250ms;       // A model may never answer a command that it lacks.
 constexpr Nanos data_stopped_after = 150ms;  // We hear of data up to 40 ms after it came.
+constexpr Nanos answering_within = heartbeat_interval + 3 * retry_interval;
 constexpr Nanos ask_again_after = 2s;
 constexpr Nanos leaving_step = 250ms;
 
@@ -83,6 +84,7 @@ void Session::enter(State state, Nanos now) {
   }
   switch (state) {
     case State::handshaking:
+      handshake_began_ = now;
       refusal_reported_ = false;
       pose_problem_reported_ = false;
       send({Command::handshake, pack(route_.host, ports_.data, ports_.command, ports_.imu)}, now);
@@ -123,13 +125,23 @@ void Session::enter(State state, Nanos now) {
 }
 
 void Session::announced(Route route, Nanos now) {
-  if (state_ >= State::leaving || (state_ == State::handshaking && route == route_)) {
+  const bool is_elsewhere = route.sensor != route_.sensor;
+  // Forgeries must not crowd out the handshake with a unit that is where it was.
+  if (state_ >= State::leaving || (state_ == State::handshaking && route == route_) ||
+      (state_ == State::handshaking && is_elsewhere && route_.sensor == answered_from_ &&
+       now < handshake_began_ + 3 * retry_interval)) {
     return;
   }
-  if (is_connected() && now - last_data_ < data_stopped_after) {
-    // Stale or forged, unless the data turns out to have stopped just now.
-    doubt_deadline_ = doubt_ ? doubt_deadline_ : now + data_stopped_after;
-    doubt_ = route;
+  const bool is_flowing = now - last_data_ < data_stopped_after;
+  if (is_connected() && (is_flowing || (is_elsewhere && now - last_ack_ < answering_within))) {
+    // Stale or forged, unless the unit turns out to have fallen silent just now.
+    if (!doubt_) {
+      doubt_deadline_ = now + data_stopped_after;
+      if (!is_flowing) {
+        send({Command::heartbeat}, now);
+      }
+    }
+    doubt_ = doubt_ && doubt_->sensor == route_.sensor ? *doubt_ : route;
     return;
   }
   route_ = route;
@@ -159,6 +171,7 @@ void Session::answered(const Request& request, ByteSpan answer, Nanos now) {
     case Command::handshake:
       enter(accepted ? State::waking : State::searching, now);
       if (accepted) {
+        answered_from_ = route_.sensor;
         send({Command::device_info}, now);
       }
       break;
@@ -276,7 +289,9 @@ void Session::check_timeouts(Nanos now) {
   if (doubt_ && now >= doubt_deadline_) {
     const Route route = *doubt_;
     doubt_.reset();
-    if (now - last_data_ >= data_stopped_after * 2 / 3) {
+    const bool has_answered =
+        route.sensor != route_.sensor && last_ack_ >= doubt_deadline_ - data_stopped_after;
+    if (now - last_data_ >= data_stopped_after * 2 / 3 && !has_answered) {
       route_ = route;
       enter(State::handshaking, now);
     }

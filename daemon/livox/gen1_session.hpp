@@ -96,8 +96,11 @@ class Session {
   std::uint16_t sequence_ = 1;
   Nanos state_deadline_ = never;
   Nanos last_ack_{};
+  Nanos handshake_began_{};
+  std::optional<Ipv4> answered_from_;  ///< Where the last handshake was accepted.
+
   Nanos last_data_ = -24h;
-  std::optional<Route> doubt_;  ///< An announcement that came while data seemed to flow.
+  std::optional<Route> doubt_;  ///< An announcement that came while the unit seemed to be there.
   Nanos doubt_deadline_ = never;
   std::optional<WorkState> work_state_;
   std::string firmware_;

@@ -61,7 +61,7 @@ Parsed parse_data(ByteSpan bytes, Arrival arrival) {
   const std::uint32_t steps = is_avia2 ? 0 : records / returns - 1U;
   return Datagram{
       .samples = bytes.subspan(sizeof(header)),
-      .stamp = Nanos(header.stamp),
+      .stamp = Nanos(std::uint64_t{header.stamp}),
       .arrival = arrival,
       .time_source = *source,
       .is_imu = header.data_type == imu_type,

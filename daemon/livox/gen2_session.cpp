@@ -95,9 +95,11 @@ void Session::enter(State state, Nanos now) {
 }
 
 void Session::discovered(Route route, Nanos now) {
-  // While data flows, an answer from elsewhere is stale or forged.
-  if (state_ == State::searching ||
-      (state_ < State::leaving && route != route_ && now - last_data_ > flowing_within)) {
+  // While the unit is heard, an answer from elsewhere is stale or forged.
+  const bool is_heard = now - last_data_ <= flowing_within ||
+                        (is_connected() && route.unit != route_.unit &&
+                         now - last_heard_ < quiet_check_interval + 3 * resend_after);
+  if (state_ == State::searching || (state_ < State::leaving && route != route_ && !is_heard)) {
     route_ = route;
     enter(State::probing, now);
   }

@@ -68,6 +68,8 @@ DataSocket::Drained DataSocket::drain(ReceiveSlots& slots, Arrival now, Senders&
       mmsghdr& header = slots.headers_[i];
       const ReceiveSlots::Slot& slot = slots.slots_[i];
       const Nanos utc = read_control(header.msg_hdr, now.utc, senders.counters());
+      // The kernel has replaced both sizes by those that it used.
+      header.msg_hdr.msg_namelen = sizeof(slot.sender);
       header.msg_hdr.msg_controllen = slot.control.size();
       // The kernel's time is UTC, which may have been stepped since.
       const Nanos steady = std::clamp(utc - utc_offset, last_empty_ - 1ms, latest);

@@ -129,11 +129,8 @@ void Gen1Link::log_change(State before) {
     sampling_logged_ = false;
     say_connected();
   } else if (before == State::handshaking && state == State::searching) {
-    if (!std::exchange(unanswered_logged_, true)) {
-      say(Severity::warning,
-          place +
-              " does not accept the handshake; a firewall may drop UDP from it, or "
-              "another host may have it");
+    if (has_connected() && !std::exchange(unanswered_logged_, true)) {
+      say(Severity::warning, fmt::format("{} {}", place, unanswered));
     }
   } else if (state == State::searching) {
     say_lost();

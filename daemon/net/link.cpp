@@ -23,7 +23,11 @@ Link::Link(Receiver& receiver, Plan plan)
                                            Senders(plan_.seat.vitals, nullptr, plan_.tap)})),
       receiver_(receiver) {}
 
-Link::~Link() { receiver_.remove(inlet_); }
+Link::~Link() {
+  if (has_connected_) {
+    receiver_.remove(inlet_);
+  }
+}
 
 void Link::reconsider() {
   const std::optional<Seat> seat = plan_.find_seat(facts());

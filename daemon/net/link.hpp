@@ -10,6 +10,9 @@ namespace lidard {
 /// A session with its sockets and its timer. It belongs to the control thread.
 class Link {
  public:
+  static constexpr std::string_view unanswered =
+      "does not accept the handshake; a firewall may drop UDP from it, or another host may have it";
+
   /// The sensor that a unit is.
   struct Seat {
     std::string name;

@@ -91,6 +91,7 @@ Outline Pipeline::finish(const Slice& slice, std::span<const GyroSamples> gyros,
     take(piece, out);
   }
   Window::Contents contents = window_.contents(slice);
+  intake_.datagrams = contents.new_datagrams;
   if (history_) {
     outline_ = format_.plan({contents.header.datagrams, contents.header.points});
   }

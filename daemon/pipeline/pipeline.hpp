@@ -14,6 +14,7 @@ class Pipeline {
  public:
   /// Of the newest slice alone.
   struct Intake {
+    std::uint32_t datagrams = 0;  ///< That are in the frame.
     std::uint32_t returns = 0;
     std::uint32_t filtered = 0;
   };

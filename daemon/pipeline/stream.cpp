@@ -78,6 +78,8 @@ Stream::Stream(const StreamPlan& plan, Compute& compute, std::shared_ptr<FrameSi
       sink_(std::move(sink)),
       vitals_(std::move(vitals)),
       images_(std::move(images)),
+      // While a window fills, its frames start together.
+      host_times_(plan.recipe.window == plan.recipe.period ? 1us : 0us),
       merger_(plan.sources.size(), plan.recipe.period, plan.hold, *vitals_,
               [this](Slice slice) { submit(std::move(slice)); }) {
   if (compute.began_on_host() && Pipeline::only_collates(plan.recipe, plan.sources.size())) {
@@ -151,6 +153,7 @@ void Stream::submit(Slice slice) {
     dropped_ = header;
     ++dropped_.dropped_frames;
     vitals_->add(Count::dropped_frames);
+    vitals_->add(Count::datagrams, slice.datagrams());
     return;
   }
   dropped_ = {};
@@ -176,7 +179,10 @@ void Stream::publish(const Slice& slice, std::span<const GyroSamples> gyros) {
     header.start_host_ns += last_start_ns_ - header.start_sensor_ns;
     header.start_sensor_ns = last_start_ns_;
   }
+  host_times_.hold(header);
   sink_->publish(outline);
+  vitals_->add(Count::datagrams, pipeline_->intake().datagrams);
+  vitals_->add(Count::surplus, slice.datagrams() - pipeline_->intake().datagrams);
   vitals_->add(Count::frames);
   vitals_->add(Count::points, header.points);
   vitals_->add(Count::returns, pipeline_->intake().returns);

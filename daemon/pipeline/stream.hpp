@@ -1,6 +1,7 @@
 #pragma once
 
 #include "daemon/assembly/feed_output.hpp"
+#include "daemon/assembly/ratchet.hpp"
 #include "daemon/assembly/vitals.hpp"
 #include "daemon/pipeline/compute.hpp"
 #include "daemon/pipeline/frame_sink.hpp"
@@ -62,6 +63,7 @@ class Stream final : public std::enable_shared_from_this<Stream> {
   std::unique_ptr<Pipeline> pipeline_;
   const Device* pipeline_device_ = nullptr;
   std::int64_t last_start_ns_ = 0;
+  Ratchet host_times_;
 
   // Of the feeds' thread.
   Merger merger_;

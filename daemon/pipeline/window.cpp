@@ -150,7 +150,9 @@ Window::Contents Window::contents(const Slice& slice) const {
     std::uint32_t points = 0;
     for (const Part& part : parts) {
       points += part.points;
-      header.datagrams += part.end_slot - part.first_slot;
+      const std::uint32_t datagrams = part.end_slot - part.first_slot;
+      header.datagrams += datagrams;
+      contents.new_datagrams += part.placement.index == slice.index ? datagrams : 0;
       header.filtered_points += part.filtered;
       is_partial = is_partial || part.is_partial;
       for (const auto& [stamp, mean] : part.reflectivities) {

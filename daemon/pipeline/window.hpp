@@ -40,6 +40,7 @@ class Window {
     std::uint32_t end_offset_ns;    ///< Of the last firing.
     std::vector<kernel::Run> runs;  ///< Those that have points; all but `cloud` is filled in.
     std::vector<DatagramMean> means;
+    std::uint32_t new_datagrams = 0;  ///< The slice's. Any others of it found no room.
   };
 
   Window(const Recipe& recipe, const Sources& sources);

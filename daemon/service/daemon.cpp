@@ -23,6 +23,7 @@ class Daemon {
     while (next_config_) {
       start_anew(*next_config_);
       next_config_.reset();
+      ::sd_notify(0, "READY=1");
       premises_.io.restart();
       premises_.io.run();
     }
@@ -39,6 +40,7 @@ class Daemon {
     if (stopping_) {
       return;
     }
+    ::sd_notifyf(0, "RELOADING=1\nMONOTONIC_USEC=%lld", static_cast<long long>(steady_now() / 1us));
     try {
       Config config = plan_.read_config();
       if (!next_config_ && service_->can_apply(config)) {
@@ -52,6 +54,9 @@ class Daemon {
       }
     } catch (const std::exception& error) {
       refuse(error);
+    }
+    if (!next_config_) {
+      ::sd_notify(0, "READY=1");
     }
   }
 

@@ -142,7 +142,7 @@ void Fleet::take(Sighting unit) {
   if (!seat) {
     return;
   }
-  ignored_.erase(unit.serial);
+
   const std::vector<InterfaceAddress> addresses = interface_addresses();
   const std::optional<Ipv4> host = host_address_for(address, host_, addresses);
   if (!host) {
@@ -150,8 +150,11 @@ void Fleet::take(Sighting unit) {
   }
   SensorClaims::Held claims = claims_.take_unit(unit.serial, address);
   if (Member* member = join(*seat, unit)) {
-    member->claims = std::move(claims);
     member->link->sighted(unit.commands, *host);
+    // The link may stay where it is, or move a moment later.
+    std::ranges::move(claims_.take_unit(unit.serial, member->link->address()),
+                      std::back_inserter(claims));
+    member->claims = std::move(claims);
   }
 }
 
@@ -168,12 +171,29 @@ Fleet::Member* Fleet::join(const Link::Seat& seat, const Sighting& unit) {
     found = members_.end();
   }
   if (found == members_.end()) {
-    if (members_.size() == max_sensors || refused_until_.contains(key)) {
+    if (refused_until_.contains(key) || !make_room()) {
       return nullptr;
     }
-    found = members_.emplace(key, Member{make_link(seat, unit)}).first;
+    found = members_.emplace(key, Member{make_link(seat, unit), steady_now()}).first;
   }
   return &found->second;
+}
+
+/// A real unit answers at once, so of those that never have, the one that was heard first goes.
+bool Fleet::make_room() {
+  const auto hope = [](const auto& each) {
+    return each.second.link->has_connected() ? never : each.second.since;
+  };
+  // A Hub takes a link, and is no sensor.
+  if (members_.size() < 2 * max_sensors) {
+    return true;
+  }
+  const auto least = std::ranges::min_element(members_, {}, hope);
+  if (hope(*least) == never) {
+    return false;
+  }
+  members_.erase(least);
+  return true;
 }
 
 std::unique_ptr<Link> Fleet::make_link(const Link::Seat& seat, const Sighting& unit) {
@@ -243,8 +263,22 @@ void Fleet::leave_useless_hubs() {
 void Fleet::add_ignored_units(std::vector<Problem>& problems, Nanos now) {
   std::erase_if(ignored_,
                 [&](const auto& each) { return now - each.second.heard > unheard_after; });
+  for (const auto& [key, member] : members_) {
+    if (member.link->has_connected() && !member.link->is_searching()) {
+      ignored_.erase(member.link->serial());
+    }
+  }
   if (finder_failure_) {
     problems.push_back({"no Gen2 discovery", Severity::warning, *finder_failure_});
+  }
+  // A flood of forged serials must not become one in the log.
+  if (ignored_.size() == max_sensors) {
+    problems.push_back(
+        {"ignoring many", Severity::warning,
+         fmt::format(
+             "{} or more units are ignored, so their announcements may be forged; for one, {}",
+             max_sensors, ignored_.begin()->second.text)});
+    return;
   }
   for (const auto& [serial, ignored] : ignored_) {
     problems.push_back({"ignoring " + serial, Severity::warning, ignored.text});
@@ -255,7 +289,11 @@ void Fleet::add_ignored_units(std::vector<Problem>& problems, Nanos now) {
 void Fleet::sweep() {
   for (auto place = members_.begin(); place != members_.end();) {
     const Link& link = *place->second.link;
-    if (link.is_closed() || (link.is_searching() && !link.has_connected())) {
+    const bool is_unanswered = link.is_searching() && !link.has_connected();
+    if (is_unanswered) {
+      ignore(link.serial(), link.address(), fmt::format("it {}", Link::unanswered));
+    }
+    if (link.is_closed() || is_unanswered) {
       place = members_.erase(place);
       continue;
     }

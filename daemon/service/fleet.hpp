@@ -30,6 +30,7 @@ class Fleet {
  private:
   struct Member {
     std::unique_ptr<Link> link;
+    Nanos since;
     SensorClaims::Held claims;  ///< While it is not searching.
   };
 
@@ -45,6 +46,7 @@ class Fleet {
   Link::Seat seat_of_hub(const Sighting& hub) const;
   Member* join(const Link::Seat& seat, const Sighting& unit);
   std::unique_ptr<Link> make_link(const Link::Seat& seat, const Sighting& unit);
+  bool make_room();
   void leave_useless_hubs();
   void seek_gen2();
   void sweep();

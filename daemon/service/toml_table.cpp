@@ -11,9 +11,11 @@
 namespace lidard {
 namespace {
 
+constexpr std::ptrdiff_t max_dots = 20'000;
+
 [[noreturn]] void fail_at(const toml::source_region& place, const std::string& problem) {
   throw std::invalid_argument(
-      fmt::format("{}:{}: {}", place.path ? *place.path : "", place.begin.line, problem));
+      one_line(fmt::format("{}:{}: {}", place.path ? *place.path : "", place.begin.line, problem)));
 }
 
 std::size_t edit_distance(std::string_view a, std::string_view b) {
@@ -41,8 +43,11 @@ std::string advice_for(std::string_view key, const std::vector<std::string_view>
 }  // namespace
 
 toml::table parse_toml(std::string_view text, const std::string& path) {
-  try {
-    return toml::parse(text, path);
+  // toml++ recurses for each part of a dotted key, without a limit.
+  if (const auto dots = std::ranges::count(text, '.'); dots > max_dots) {
+    throw std::invalid_argument(one_line(fmt::format("{} has {} dots, and the limit is {}", path, dots, max_dots)));
+  }
+  try { return toml::parse(text, path);
   } catch (const toml::parse_error& error) {
     fail_at(error.source(), std::string(error.description()));
   }

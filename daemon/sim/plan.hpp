@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include <functional>
 #include <memory>
 #include "daemon/livox/address.hpp"
 #include "daemon/livox/gen1_control.hpp"
@@ -54,6 +55,7 @@ struct UnitPlan {
   std::vector<Event> power_cuts;
   bool answers_discovery = true;
   Optics optics;
+  std::function<void(Bytes&)> edit_points;  ///< Sees each point datagram before it is sent.
   ClockPlan clock;
   LinkFaults faults;
   Nanos head_start{};  ///< Keeps its unsynced clock and its IMU out of step with other units'.

@@ -290,6 +290,9 @@ Nanos Unit::next_due() const {
 Emission Unit::make_points(const Host& host) {
   const DataHeader header = header_at(first_firing_);
   Bytes bytes = scanner_.points(header, first_firing_);
+  if (plan_.edit_points) {
+    plan_.edit_points(bytes);
+  }
   const double jitter_s =
       std::normal_distribution(-wander_s_ * wander_pull, wander_step_s)(random_);
   wander_s_ += jitter_s;

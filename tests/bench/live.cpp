@@ -47,18 +47,6 @@ clockid_t cpu_clock(const Process& process) {
   return clock;
 }
 
-double resident_mib_without_rings(const Process& process) {
-  std::istringstream status(test::read_file(fmt::format("/proc/{}/status", process.pid())));
-  double kib = 0;
-  for (std::string word; status >> word;) {
-    if (word == "RssAnon:" || word == "RssFile:") {
-      status >> word;
-      kib += std::stod(word);
-    }
-  }
-  return kib / 1024;
-}
-
 /// The CPU of a thread that does nothing but call `receive(fd)` on the sensors' traffic.
 template <class Receive>
 double receiving_cpu_percent(const Load& load, Nanos duration, const Receive& receive) {
@@ -173,8 +161,8 @@ void measure_load(const Load& load, const std::vector<int>& reader_counts, const
         "{:<8}{:>8}{:>8}{:>8.2f}{:>10.2f}{:>7.2f}{:>7.2f}{:>7.2f}{:>8.0f}{:>8.0f}{:>8.1f}{:>6}\n",
         fmt::format("{} {}", load.sensors, load.mode), readers, all.points / all.latency.size(),
         cpu, baseline, cpu / baseline, floor / baseline, floor_with_imu / baseline,
-        all.latency.median_us(), all.latency.p99_us(), resident_mib_without_rings(rig.daemon),
-        all.lost);
+        all.latency.median_us(), all.latency.p99_us(),
+        test::Footprint(rig.daemon.pid()).resident_mib, all.lost);
   }
 }
 

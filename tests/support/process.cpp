@@ -102,6 +102,18 @@ bool Process::says(const std::string& text) const {
   return eventually([&] { return err().find(text) != std::string::npos; });
 }
 
+Footprint::Footprint(pid_t pid) {
+  const std::filesystem::path folder = "/proc/" + std::to_string(pid);
+  descriptors = std::ranges::distance(std::filesystem::directory_iterator(folder / "fd"));
+  threads = std::ranges::distance(std::filesystem::directory_iterator(folder / "task"));
+  std::istringstream status(read_file(folder / "status"));
+  for (std::string word; status >> word;) {
+    if ((word == "RssAnon:" || word == "RssFile:") && status >> word) {
+      resident_mib += std::stod(word) / 1024;
+    }
+  }
+}
+
 Outcome run(const Words& arguments) {
   Process process(arguments);
   const int status = process.wait();

@@ -48,6 +48,15 @@ class Process {
   int status_ = -1;
 };
 
+/// What a process holds.
+struct Footprint {
+  explicit Footprint(pid_t pid);
+
+  double resident_mib = 0;  ///< Shared memory aside.
+  std::ptrdiff_t descriptors;
+  std::ptrdiff_t threads;
+};
+
 struct Outcome {
   int status;
   std::string out;

@@ -3,6 +3,7 @@
 
 #include "daemon/capture/capture_reader.hpp"
 #include "daemon/capture/packet.hpp"
+#include "tests/support/capture_files.hpp"
 #include "tests/support/sandbox.hpp"
 #include "tests/support/traffic.hpp"
 
@@ -12,43 +13,6 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
-
-Bytes operator+(Bytes a, const Bytes& b) {
-  append_bytes(a, b);
-  return a;
-}
-
-std::uint32_t size_of(const Bytes& bytes) { return static_cast<std::uint32_t>(bytes.size()); }
-
-Bytes pcap(std::uint32_t link, const std::vector<Bytes>& packets) {
-  Bytes file = pack(0xA1B2C3D4U, 0x00040002U, 0U, 0U, 65535U, link);
-  for (const Bytes& packet : packets) {
-    file = file + pack(7U, 500U, size_of(packet), size_of(packet)) + packet;
-  }
-  return file;
-}
-
-Bytes big_endian_pcap(std::uint32_t link, const std::vector<Bytes>& packets) {
-  Bytes file = pack(htonl(0xA1B2C3D4U), htonl(0x00020004U), 0U, 0U, htonl(65535), htonl(link));
-  for (const Bytes& packet : packets) {
-    const std::uint32_t size = htonl(size_of(packet));
-    file = file + pack(htonl(7), htonl(500), size, size) + packet;
-  }
-  return file;
-}
-
-Bytes pcapng(std::uint32_t link, const std::vector<Bytes>& packets) {
-  const auto block = [](std::uint32_t type, Bytes body) {
-    body.resize((body.size() + 3) / 4 * 4);
-    return pack(type, size_of(body) + 12) + body + pack(size_of(body) + 12);
-  };
-  Bytes file =
-      block(0x0A0D0D0A, pack(0x1A2B3C4DU, 1U, std::int64_t{-1})) + block(1, pack(link, 0U));
-  for (const Bytes& packet : packets) {
-    file = file + block(6, pack(0U, 0U, 7'000'500U, size_of(packet), size_of(packet)) + packet);
-  }
-  return file;
-}
 
 class Capture : public testing::Test {
  protected:
