@@ -59,6 +59,6 @@ target_link_libraries(lidard-ros2 PRIVATE lidard::client lidard_cli
 set_target_properties(lidard-ros2 PROPERTIES UNITY_BUILD ON)
 
 add_subdirectory(examples)
-if(LIDARD_TESTS)
+if(LIDARD_TESTS AND NOT CMAKE_CROSSCOMPILING)
   add_subdirectory(python)  # For the linter. pip builds the package.
 endif()

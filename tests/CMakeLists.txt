@@ -76,6 +76,7 @@ add_executable(stress-tests
   stress/limits_test.cpp
   stress/live.cpp
   stress/month_test.cpp
+  stress/oclgrind_test.cpp
   stress/properties_test.cpp
   stress/signature.cpp
   stress/soak_test.cpp
@@ -85,7 +86,9 @@ target_compile_definitions(stress-tests PRIVATE FUZZ_FINDINGS="${CMAKE_CURRENT_S
 add_dependencies(stress-tests lidard lidarctl)
 
 set(suites unit-tests system-tests stress-tests)
-if(LIDARD_SANITIZE STREQUAL thread)  # They would not run in real time.
+if(CMAKE_CROSSCOMPILING)  # The others start programs.
+  set(suites unit-tests)
+elseif(LIDARD_SANITIZE STREQUAL thread)  # They would not run in real time.
   list(REMOVE_ITEM suites stress-tests)
 endif()
 foreach(suite ${suites})
@@ -97,6 +100,9 @@ foreach(suite ${suites})
 endforeach()
 add_dependencies(system-tests lidard lidarctl lidar-sim nearest-c nearest-cpp)
 add_custom_target(test_programs DEPENDS ${suites})
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
 
 add_executable(ring-model model/ring_model.cpp)
 target_compile_options(ring-model PRIVATE -U_FORTIFY_SOURCE)  # Relacy jumps between stacks.

@@ -48,10 +48,7 @@ FUNCTION void mesh_aim_item(const MeshJob* job, Memory memory, uint index) {
   GLOBAL Survey* survey = ARRAY_AT(Survey, memory.in, job->surveys_at) + sensor;
   const int column = clamp(AS(int, azimuth * (180.0F / M_PI_F) + 180.0F), 0, survey_columns - 1);
   const int row = clamp(AS(int, elevation * (180.0F / M_PI_F) + 90.0F), 0, survey_rows - 1);
-  // Both tests spare a GPU most of the atomic operations on these few words.
-  if (((survey->seen[row][column / 32] >> (column % 32)) & 1U) == 0U) {
-    atomic_or(&survey->seen[row][column / 32], 1U << (column % 32));
-  }
+  atomic_or(&survey->seen[row][column / 32], 1U << (column % 32));
   if (index * 0x9E3779B1U <= 0xFFFFFFFFU / survey_sampling) {
     atomic_add(&survey->sampled, 1U);
   }

@@ -121,11 +121,14 @@ FUNCTION void mesh_edges_item(const MeshJob* job, Memory memory, uint index) {
       ARRAY_AT(uint, memory.in, job->edges_at) +
       (edges_of(candidate_at(job, memory, min(index + 16U, 2U * job->corners - 1U))->vertices[1]) &
        job->edges_mask));
-  const Triangle triangle = *candidate_at(job, memory, index);
-  if (triangle.is_kept != 0U) {
-    claim_edge(job, memory, 4U * index, triangle.vertices[0], triangle.vertices[1]);
-    claim_edge(job, memory, 4U * index + 1U, triangle.vertices[1], triangle.vertices[2]);
-    claim_edge(job, memory, 4U * index + 2U, triangle.vertices[2], triangle.vertices[0]);
+  GLOBAL Triangle* triangle = candidate_at(job, memory, index);
+  if (atomic_or(&triangle->is_kept, 0U) != 0U) {  // Another item may be marking it.
+    const uint a = triangle->vertices[0];
+    const uint b = triangle->vertices[1];
+    const uint c = triangle->vertices[2];
+    claim_edge(job, memory, 4U * index, a, b);
+    claim_edge(job, memory, 4U * index + 1U, b, c);
+    claim_edge(job, memory, 4U * index + 2U, c, a);
   }
 }
 

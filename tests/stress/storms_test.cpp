@@ -69,13 +69,15 @@ TEST_F(Storms, KilledReadersLeaveNoTrace) {
     while (readers.size() < 8) {
       readers.emplace_back(sandbox.ctl({"watch", "fast", "--json"}));
     }
-    Process& victim = readers.front();
+    // Every other one dies young, perhaps while it opens the ring.
+    const auto place = kill % 2 == 0 ? std::prev(readers.end()) : readers.begin();
+    Process& victim = *place;
     ASSERT_TRUE(kill % 2 == 0 || eventually([&] { return !victim.out().empty(); })) << victim.err();
     std::this_thread::sleep_for(up_to(10ms));
     victim.signal(SIGKILL);
     ASSERT_EQ(victim.wait(), 128 + SIGKILL) << victim.err();
     were_reading += victim.out().empty() ? 0 : 1;
-    readers.pop_front();
+    readers.erase(place);
   }
   ASSERT_TRUE(witness.sees_frames());
   expect_flat(before, daemon->pid());
