@@ -120,10 +120,10 @@ class PointFile final : public FrameFile {
     const auto tags = frame.tags();
     const auto lines = frame.lines();
     const auto sensors = frame.sensors();
-    const std::int64_t start_ns = frame.header().start_sensor_ns;
+    const auto start_ns = static_cast<std::uint64_t>(frame.header().start_sensor_ns);  // Sums may wrap.
     char* out = room_for(points.size() * max_bytes_each);
     for (std::size_t i = 0; i < points.size(); ++i) {
-      const std::int64_t time_ns = start_ns + times[i];
+      const auto time_ns = static_cast<std::int64_t>(start_ns + times[i]);
       out = write(out, i, time_ns,
                   Record{points[i], static_cast<double>(time_ns) / 1e9, tags[i], lines[i],
                          sensors.empty() ? label.sensor : sensors[i]});
