@@ -26,7 +26,7 @@ add_library(lidard_export STATIC
   export/point_files.cpp)
 target_link_libraries(lidard_export
   PUBLIC lidard_client_headers lidard_shm fmt::fmt
-  PRIVATE Eigen3::Eigen PkgConfig::minizip PNG::PNG)
+  PRIVATE Eigen3::Eigen PkgConfig::minizip PNG::PNG Threads::Threads)
 
 add_library(lidard_cli STATIC cli/stop_signal.cpp cli/y4m_reader.cpp)
 target_link_libraries(lidard_cli PUBLIC lidard_shm CLI11::CLI11 Threads::Threads)

@@ -48,6 +48,11 @@ lidard_section& Outline::find(const SectionKind& kind) {
   throw std::out_of_range("the frame has no section " + std::string(kind.name));
 }
 
+void Outline::remove(const SectionKind& kind) {
+  lidard_section* const place = &find(kind);
+  std::copy(place + 1, table.data() + header.section_count--, place);
+}
+
 Outline plan_frame(std::span<const SectionPlan> plans) {
   Outline outline;
   outline.header.section_count = static_cast<std::uint32_t>(plans.size());

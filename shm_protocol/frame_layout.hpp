@@ -106,6 +106,8 @@ struct Outline {
 
   /// Throws std::out_of_range if there is none.
   lidard_section& find(const SectionKind& kind);
+  /// From the table. The others' data stays where it is.
+  void remove(const SectionKind& kind);
 };
 
 struct SectionPlan {

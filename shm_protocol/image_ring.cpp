@@ -35,9 +35,11 @@ ImageWriter::ImageWriter(const std::string& instance, const std::string& camera,
     plans.push_back({{name, LIDARD_UINT8, plane.width}, plane.height});
   }
   outline_ = plan_frame(plans);
-  // A frame may look back 0.5 s, and its tensor 1 s more. Room for that, as far as 256 MiB go.
+  // A tensor looks back up to 1 s more, and a frame takes time. Room for that, as far as 256 MiB
+  // go.
   const std::size_t slots =
-      std::min(static_cast<std::size_t>(rate_hz * 1.75), (std::size_t{256} << 20U) / size.bytes());
+      std::min(static_cast<std::size_t>(rate_hz * to_seconds(image_lookback + 1250ms)),
+               (std::size_t{256} << 20U) / size.bytes());
   spec_ = {.instance = camera_instance(instance, camera),
            .stream = std::string(image_stream),
            .kind = LIDARD_STREAM_IMAGES,

@@ -30,6 +30,9 @@ std::string camera_instance(const std::string& instance, const std::string& came
 
 inline constexpr std::array<std::string_view, 3> image_planes{"y", "u", "v"};
 
+/// How long before its end a frame may look for its image.
+inline constexpr Nanos image_lookback = 500ms;
+
 class ImageWriter {
  public:
   struct Plane {

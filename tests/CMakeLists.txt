@@ -123,14 +123,18 @@ if(NOT LIDARD_SANITIZE)
 endif()
 
 add_executable(lidard-bench
+  bench/bench.cpp
   bench/camera.cpp
+  bench/events.cpp
   bench/files.cpp
   bench/frame_input.cpp
   bench/kernels.cpp
   bench/live.cpp
   bench/main.cpp
   bench/readers.cpp
+  bench/report.cpp
+  bench/rig.cpp
   bench/stages.cpp)
-target_link_libraries(lidard-bench PRIVATE test_support)
+target_link_libraries(lidard-bench PRIVATE test_support nlohmann_json::nlohmann_json)
 add_dependencies(lidard-bench programs dds-subscriber)
 target_compile_definitions(lidard-bench PRIVATE BENCH_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}/bench")

@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include <future>
 #include "client_lib/export/formats.hpp"
 #include "client_lib/export/output_file.hpp"
 
@@ -58,7 +59,8 @@ class PointFile final : public FrameFile {
       throw std::runtime_error("some frames for " + path_ +
                                " have a mesh or colours and some have none");
     }
-    file_.append(format_ == Format::csv ? encode_rows(frame, label) : encode_records(frame, label));
+    append_meanwhile(format_ == Format::csv ? encode_rows(frame, label)
+                                            : encode_records(frame, label));
     if (has_mesh && format_ == Format::ply) {
       add_faces(frame.triangles(), frame.points().size());
     }
@@ -66,6 +68,7 @@ class PointFile final : public FrameFile {
   }
 
   void commit() override {
+    finish_appending();
     if (faces_file_) {
       faces_file_->read_back([this](std::string_view bytes) { file_.append(bytes); });
     }
@@ -74,6 +77,19 @@ class PointFile final : public FrameFile {
   }
 
  private:
+  /// Writing takes the kernel about as long as all else takes us, so the two overlap.
+  void append_meanwhile(std::string_view in_scratch) {
+    finish_appending();
+    std::swap(scratch_, being_written_);
+    appending_ = std::async(std::launch::async, [this, in_scratch] { file_.append(in_scratch); });
+  }
+
+  void finish_appending() {
+    if (appending_.valid()) {
+      appending_.get();
+    }
+  }
+
   std::string header() const {
     const auto with_mesh = [&](const std::string& text) { return has_mesh_ == true ? text : ""; };
     const auto with_colour = [&](const char* text) { return has_colour_ ? text : ""; };
@@ -120,7 +136,8 @@ class PointFile final : public FrameFile {
     const auto tags = frame.tags();
     const auto lines = frame.lines();
     const auto sensors = frame.sensors();
-    const auto start_ns = static_cast<std::uint64_t>(frame.header().start_sensor_ns);  // Sums may wrap.
+    const auto start_ns =
+        static_cast<std::uint64_t>(frame.header().start_sensor_ns);  // Sums may wrap.
     char* out = room_for(points.size() * max_bytes_each);
     for (std::size_t i = 0; i < points.size(); ++i) {
       const auto time_ns = static_cast<std::int64_t>(start_ns + times[i]);
@@ -185,8 +202,10 @@ class PointFile final : public FrameFile {
   std::optional<bool> has_mesh_;
   bool has_colour_ = false;
   std::vector<char> scratch_;
+  std::vector<char> being_written_;
   std::uint64_t points_ = 0;
   std::uint64_t faces_ = 0;
+  std::future<void> appending_;  ///< Last, so that it ends before what it uses.
 };
 
 }  // namespace

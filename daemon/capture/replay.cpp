@@ -8,8 +8,7 @@ namespace {
 constexpr Nanos drain_interval = 5ms;
 constexpr Nanos max_pause = 1h;
 constexpr Nanos max_disorder =
-    400ms;                       // Further back, it is the capturing host's clock that stepped.
-constexpr Nanos linger = 300ms;  // Lets a waiting reader find the ring of even a tiny file.
+    400ms;  // Further back, it is the capturing host's clock that stepped.
 
 }  // namespace
 
@@ -105,7 +104,7 @@ bool Replay::run() {
       spdlog::warn("{}", warning);
     }
     if (!plan_.loop) {
-      return sleep_until(steady_now() + linger);
+      return sleep_until(steady_now() + replay_linger);
     }
     played_ += 1ms;  // So that a file without times cannot spin.
     reader_ = CaptureReader::open(plan_.path);

@@ -10,6 +10,9 @@
 
 namespace lidard {
 
+/// The wait after a file's end, which lets a reader find the ring of even a tiny one.
+inline constexpr Nanos replay_linger = 300ms;
+
 struct ReplayPlan {
   std::string path;
   double speed = 1;

@@ -7,6 +7,7 @@ namespace lidard {
 namespace {
 
 constexpr double cell_radians = 0.25 * std::numbers::pi / 180;
+constexpr std::string_view tensor_name = "yuv_tensor";
 constexpr std::uint32_t tensor_planes = 12;
 
 float narrow(double value) { return static_cast<float>(value); }
@@ -159,7 +160,7 @@ void CameraStage::run(const Points& points, Nanos instant, lidard_frame_header& 
     header.image_offset_ns = (choice->current.utc - start).count();
     pack(points.buffer, outline.find({tensor_name}), choice->has_older);
   } else if (camera_.takes_images) {
-    set_rows(outline.find({tensor_name}), 0);
+    outline.remove({tensor_name});
   }
 }
 

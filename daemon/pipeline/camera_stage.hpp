@@ -6,8 +6,6 @@
 
 namespace lidard {
 
-inline constexpr std::string_view tensor_name = "yuv_tensor";
-
 /// Makes a stream's camera products out of its points and an image.
 class CameraStage {
  public:

@@ -33,15 +33,8 @@ Nanos instant_for_image(const Window::Contents& contents, const Recipe& recipe) 
   if ((contents.header.flags & LIDARD_FRAME_DESKEWED) != 0) {
     return end;
   }
-  return std::max({end - 500ms, recipe.window > recipe.period ? end - recipe.period : 0ns, 0ns});
-}
-
-Outline without_empty_tensor(Outline outline) {
-  const auto gone = std::ranges::remove_if(outline.sections(), [](const lidard_section& each) {
-    return each.bytes == 0 && each.name == tensor_name;
-  });
-  outline.header.section_count -= static_cast<std::uint32_t>(gone.size());
-  return outline;
+  return std::max(
+      {end - image_lookback, recipe.window > recipe.period ? end - recipe.period : 0ns, 0ns});
 }
 
 }  // namespace
@@ -127,7 +120,7 @@ Outline Pipeline::finish(const Slice& slice, std::span<const GyroSamples> gyros,
     last_times_ = device_.times();
     last_times_[Stage::collate] += std::exchange(early_time_, 0ns);
   }
-  return without_empty_tensor(outline_);
+  return outline_;
 }
 
 void Pipeline::start(Batch& batch, std::span<std::byte> frame) {

@@ -1,47 +1,48 @@
 #pragma once
 
-#include <algorithm>
-#include <string>
-#include <vector>
+#include <random>
 
-#include "shm_protocol/clock.hpp"
+#include "daemon/sim/scanner.hpp"
+#include "tests/bench/report.hpp"
+#include "tests/support/process.hpp"
 
 namespace lidard::bench {
 
 struct Options {
-  double seconds = 10;          ///< For each live measurement.
-  std::string device = "host";  ///< Of the live daemon, the stages and convert.
+  double seconds = 5;           ///< For each live measurement.
+  std::string device;           ///< Of this run of a part.
   std::string baseline_kernel;  ///< A path, or empty.
-  std::string save_inputs;      ///< A folder, or empty.
+  std::string peer;             ///< A program that times other libraries, or empty.
+  std::uint32_t seed = std::random_device()();
+
+  Nanos duration() const { return from_seconds(seconds); }
+  bool is_host() const { return device == "host"; }
+
+  /// Where the sensor stands in the yard, and how many of its returns are empty, by the seed.
+  sim::Optics optics() const;
+  /// The same for lidar-sim.
+  test::Words scene() const;
+
+  /// What `peer WORDS...` prints: its name for the peer, then microseconds. Nothing without a peer.
+  std::optional<Baseline> time_peer(test::Words words) const;
 };
 
-/// Times, reported in microseconds.
-class Samples {
- public:
-  void add(Nanos time) { times_.push_back(time); }
-  void add(const Samples& more) {
-    times_.insert(times_.end(), more.times_.begin(), more.times_.end());
-  }
-  std::size_t size() const { return times_.size(); }
+/// The share of a core, in percent, that a CPU clock shows over some work.
+double cpu_percent(clockid_t clock, const std::function<void()>& work);
 
-  double quantile_us(double share) {
-    std::ranges::sort(times_);
-    return to_seconds(times_.at(static_cast<std::size_t>(share * static_cast<double>(size())))) *
-           1e6;
-  }
-  double median_us() { return quantile_us(0.5); }
-  double p99_us() { return quantile_us(0.99); }
+/// Counts every thread of the process. Throws if there is none.
+clockid_t cpu_clock(pid_t pid);
 
- private:
-  std::vector<Nanos> times_;
-};
-
-/// Each prints a table.
-void live(const Options& options);
-void kernels(const Options& options);
-void stages(const Options& options);
-void camera(const Options& options);
-void files(const Options& options);
-void readers(const Options& options);
+// The parts.
+void live(const Options& options, Report& report);
+void scale(const Options& options, Report& report);
+void streams(const Options& options, Report& report);
+void events(const Options& options, Report& report);
+void kernels(const Options& options, Report& report);
+void stages(const Options& options, Report& report);
+void camera(const Options& options, Report& report);
+void files(const Options& options, Report& report);
+void readers(const Options& options, Report& report);
+void bridge(const Options& options, Report& report);
 
 }  // namespace lidard::bench

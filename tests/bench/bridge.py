@@ -1,4 +1,7 @@
-"""The ROS 2 bridge's CPU for one Avia, with Fast DDS subscribers in a network of their own."""
+"""bridge.py SECONDS TYPE,... SIM_ARGUMENT...: prints the ROS 2 bridge's CPU, in % of a core.
+
+Fast DDS subscribers take those types, in a network of their own.
+"""
 
 import sys
 import tempfile
@@ -8,9 +11,11 @@ from pathlib import Path
 from rig import Rig, eventually
 from ros_subscriber import Subscriber
 
-CLOUD = ("/livox/lidar", "sensor_msgs/msg/PointCloud2")
-CUSTOM = ("/livox/lidar", "livox_ros_driver2/msg/CustomMsg")
-IMU = ("/livox/imu", "sensor_msgs/msg/Imu")
+TOPICS = {
+    "PointCloud2": ("/livox/lidar", "sensor_msgs/msg/PointCloud2"),
+    "CustomMsg": ("/livox/lidar", "livox_ros_driver2/msg/CustomMsg"),
+    "Imu": ("/livox/imu", "sensor_msgs/msg/Imu"),
+}
 
 
 def cpu_seconds(process):
@@ -18,28 +23,26 @@ def cpu_seconds(process):
     return sum(int(task.read_text().split()[0]) for task in tasks) / 1e9
 
 
-def measure(rig, topics, seconds):
+def measure(rig, seconds, types, sim_arguments):
     if not rig.isolate():
         sys.exit("the bridge's benchmark needs the right to make namespaces")
     rig.daemon()
-    rig.sim()
+    rig.sim(*sim_arguments)
     bridge = rig.start("lidard-ros2", "--instance", rig.instance)
-    heard = Subscriber(rig, topics)
+    heard = Subscriber(rig, [TOPICS[name] for name in types.split(",") if name != "none"])
     eventually(lambda: min(heard.counts(), default=1) > 0)
     time.sleep(1)
     counts, cpu = heard.counts(), cpu_seconds(bridge)
     time.sleep(seconds)
     share = (cpu_seconds(bridge) - cpu) / seconds
-    rates = [round((now - before) / seconds) for now, before in zip(heard.counts(), counts)]
-    names = ", ".join(kind.split("/")[-1] for _, kind in topics) or "no subscriber"
-    print(f"{names:<32}{100 * share:5.2f}% of a core; messages a second: {rates}")
+    if any(now - before < 8 * seconds for now, before in zip(heard.counts(), counts)):
+        sys.exit("the subscribers got too few messages")
+    return 100 * share
 
 
-print("lidard-ros2 with one Avia:")
-for topics in ([], [CLOUD], [CLOUD, CUSTOM], [IMU], [CLOUD, CUSTOM, IMU]):
-    with tempfile.TemporaryDirectory() as folder:
-        rig = Rig(Path(folder))
-        try:
-            measure(rig, topics, float(sys.argv[1]))
-        finally:
-            rig.close()
+with tempfile.TemporaryDirectory() as folder:
+    rig = Rig(Path(folder))
+    try:
+        print(measure(rig, float(sys.argv[1]), sys.argv[2], sys.argv[3:]))
+    finally:
+        rig.close()

@@ -5,18 +5,23 @@
 #include <thread>
 
 #include "daemon/capture/image_sources.hpp"
-#include "daemon/service/devices.hpp"
+#include "kernels/device_choice.hpp"
 #include "tests/bench/bench.hpp"
 #include "tests/bench/frame_input.hpp"
 
 namespace lidard::bench {
 namespace {
 
-void measure(Device& device, const std::string& what, Camera camera, std::uint32_t datagrams,
-             bool has_images = true) {
+struct CameraCost {
+  Samples whole;
+  Samples guided;  ///< On a GPU, with the transfers of all products.
+};
+
+CameraCost measure(Device& device, const Options& options, Camera camera,
+                   std::uint32_t datagrams = 250, bool has_images = true) {
   camera.name = "bench";
   camera.max_offset = 10s;  // The same images serve the frame of 3 s.
-  FrameInput input({.camera = camera}, datagrams);
+  FrameInput input(options, {.camera = camera}, datagrams);
   const ImageSize size = camera.lens.size;
   ImageWriter writer(input.sandbox.instance(), camera.name, size, 10);
   Bytes image(size.bytes());
@@ -29,10 +34,7 @@ void measure(Device& device, const std::string& what, Camera camera, std::uint32
 
   input.slice.pieces.front().batch->header.start_host_ns = utc_now().count();
   const Nanos start(input.publish(pipeline).header.start_host_ns);
-  constexpr std::array shown{Stage::project, Stage::guided, Stage::organise,
-                             Stage::tensor,  Stage::upload, Stage::download};
-  Samples whole;
-  std::array<Samples, shown.size()> stages;
+  CameraCost cost;
   for (int round = 0; round < 41; ++round) {
     for (const Nanos age :
          has_images ? std::vector{camera.tensor_gap, 0ns} : std::vector<Nanos>()) {
@@ -45,43 +47,47 @@ void measure(Device& device, const std::string& what, Camera camera, std::uint32
     pipeline.warm_up();
     const Nanos began = steady_now();
     const bool has_image = (input.publish(pipeline).header.flags & LIDARD_FRAME_HAS_IMAGE) != 0;
-    whole.add(steady_now() - began);
+    cost.whole.add(steady_now() - began);
     if (has_image != has_images) {
       throw std::runtime_error("a frame got no image");
     }
-    for (std::size_t i = 0; i < shown.size(); ++i) {
-      stages[i].add(pipeline.stage_times()[shown[i]]);
-    }
+    StageTimes times = pipeline.stage_times();
+    cost.guided.add(times[Stage::guided] + times[Stage::upload] + times[Stage::download]);
   }
-  fmt::print("{:<11}{:<22}{:>9.0f}{:>9.0f}", size.text(), what, whole.median_us(), whole.p99_us());
-  for (Samples& stage : stages) {
-    fmt::print("{:>9.0f}", stage.median_us());
-  }
-  fmt::print("\n");
+  return cost;
 }
 
 }  // namespace
 
-void camera(const Options& options) {
-  const std::unique_ptr<Device> device = open_device(options.device);
-  fmt::print(
-      "\nAn Avia's frame with every camera product on device {}, in µs, after 20 ms of rest.\n"
-      "{:<37}whole      p99  project   guided organise   tensor   upload download\n",
-      device->name(), "");
+void camera(const Options& options, Report& report) {
+  const std::unique_ptr<Device> device = choose_device(options.device).device;
   const auto lens = [](std::uint32_t width, std::uint32_t height) {
     return Lens{{width, height}, 0.7 * width, 0.7 * width, width / 2.0, height / 2.0};
   };
   const Lens usual = lens(1280, 720);
   Lens distorted = usual;
   distorted.distortion = {-0.2, 0.05, 0.001, 0.001};
-  measure(*device, "", {.lens = usual}, 250);
-  measure(*device, "radius 4", {.lens = usual, .radius = 4}, 250);
-  measure(*device, "radius 4, 3 s of points", {.lens = usual, .radius = 4}, 7500);
-  measure(*device, "no image", {.lens = usual}, 250, false);
-  measure(*device, "distortion, median", {.lens = distorted, .median = true}, 250);
-  measure(*device, "tensor of 512x256", {.lens = usual, .tensor_size = ImageSize{512, 256}}, 250);
-  measure(*device, "", {.lens = lens(642, 482)}, 250);
-  measure(*device, "", {.lens = lens(1920, 1080)}, 250);
+  const auto add = [&](const std::string& what, const Camera& camera, std::uint32_t datagrams = 250,
+                       bool has_images = true) {
+    report.add({what, camera.lens.size.text(),
+                measure(*device, options, camera, datagrams, has_images).whole});
+  };
+  const std::string size = usual.size.text();
+  report.add({"all products",
+              size,
+              measure(*device, options, {.lens = usual}).whole,
+              {},
+              device->is_host() ? std::nullopt : std::optional(Target{Target::at_most, 2000})});
+  report.add({"guided filter, radius 4", size,
+              measure(*device, options, {.lens = usual, .radius = 4}).guided,
+              options.time_peer({"guided", "1280", "720", "4"}),
+              Target{Target::ratio_at_most, device->is_host() ? 0.5 : 0.05}});
+  add("all products, 3 s of points", {.lens = usual}, 7500);
+  add("all products, no image", {.lens = usual}, 250, false);
+  add("all products, distortion and median", {.lens = distorted, .median = true});
+  add("all products", {.lens = lens(322, 242)});
+  add("all products", {.lens = lens(1920, 1080)});
+  add("all products", {.lens = lens(3840, 2160)});
 }
 
 }  // namespace lidard::bench

@@ -10,15 +10,17 @@ StreamPlan plan_for(Recipe recipe, std::uint32_t datagrams, std::uint32_t sensor
 
 }  // namespace
 
-FrameInput::FrameInput(Recipe recipe, std::uint32_t datagrams, std::uint32_t sensors)
+FrameInput::FrameInput(const Options& options, Recipe recipe, std::uint32_t datagrams,
+                       std::uint32_t sensors)
     : plan(plan_for(std::move(recipe), datagrams, sensors)),
       ring({.instance = sandbox.instance(),
             .stream = "bench",
             .slot_count = 9,
             .frame_bytes = plan.frame_bytes()}) {
   for (std::uint32_t source = 0; source < sensors; ++source) {
-    traffic =
-        test::exact_traffic(2, datagrams, 0s, {.pose = {.yaw_deg = 360.0 * source / sensors}});
+    sim::Optics optics = options.optics();
+    optics.pose.yaw_deg += 360.0 * source / sensors;
+    traffic = test::exact_traffic(2, datagrams, 0s, optics);
     BatchPool::Handle batch = pools.emplace_back(FrameLimits{datagrams, datagrams * 96}).take();
     for (const test::Sent& sent : traffic) {
       auto datagram = std::get<Datagram>(gen1::parse_data(sent.bytes, {}));

@@ -42,22 +42,13 @@ Timings time_work(const Work& work, const Work& warm_up) {
   return timings;
 }
 
-void print_row(const std::string& what, Timings timings, const std::string& note = "") {
-  fmt::print("  {:<18}", what);
-  for (Samples* samples : {&timings.cold, &timings.warmed, &timings.back_to_back}) {
-    fmt::print("{:>9.0f} /{:>6.0f}", samples->median_us(), samples->p99_us());
-  }
-  fmt::print("  {}\n", note);
-}
-
-void time_pipeline(const std::string& label, Device& device, FrameInput& input) {
+Timings time_pipeline(Device& device, FrameInput& input) {
   Pipeline pipeline(device, input.plan.recipe, input.plan.sources);
   input.prepare(pipeline);
-  const Timings timings = time_work([&] { input.publish(pipeline); }, [&] { pipeline.warm_up(); });
-  print_row(label, timings, to_string(pipeline.stage_times()));
+  return time_work([&] { input.publish(pipeline); }, [&] { pipeline.warm_up(); });
 }
 
-void time_transfers(Device& device, const FrameInput& input) {
+Timings time_transfers(Device& device, const FrameInput& input) {
   const Batch& batch = *input.slice.pieces.front().batch;
   const std::size_t frame_bytes = plan_frame(point_sections, batch.returns()).frame_size();
   const auto from = device.share(batch.memory());
@@ -68,42 +59,42 @@ void time_transfers(Device& device, const FrameInput& input) {
     device.download(*to, 0, down);
     device.wait();
   };
-  print_row("its bytes alone",
-            time_work([&] { move(batch.used_bytes(), frame_bytes); }, [&] { move(64, 64); }));
-}
-
-void time_baseline(const std::string& path, const FrameInput& input) {
-  test::BaselineKernel kernel(path, input.traffic);
-  const Timings timings = time_work([&] { kernel.run(); }, [&] { kernel.run(); });
-  print_row("baseline kernel", timings,
-            fmt::format("kernel {:.0f} µs", to_seconds(kernel.kernel_time()) * 1e6));
+  return time_work([&] { move(batch.used_bytes(), frame_bytes); }, [&] { move(64, 64); });
 }
 
 }  // namespace
 
-void kernels(const Options& options) {
-  const std::unique_ptr<Device> host = make_host_device();
-  const std::unique_ptr<Device> opencl = choose_device("opencl").device;
-  fmt::print(
-      "\nOne whole frame, host memory to shared memory, p50 / p99 in µs. OpenCL is {}.\n"
-      "Cold follows 20 ms of rest. Warmed also follows the tiny chain that the daemon runs just\n"
-      "before a frame closes; the baseline gets a whole run as its warm-up.\n"
-      "{:>37}{:>17}{:>17}\n",
-      opencl->name(), "cold", "warmed", "back to back");
-  for (const std::uint32_t datagrams : {25U, 100U, 250U, 750U, 6400U}) {
-    FrameInput input({}, datagrams);
-    fmt::print("{} returns\n", datagrams * 96);
-    time_pipeline("lidard, host", *host, input);
-    time_pipeline("lidard, OpenCL", *opencl, input);
-    if (datagrams == 250 || datagrams == 6400) {
-      time_transfers(*opencl, input);
-      if (!options.baseline_kernel.empty()) {
-        time_baseline(options.baseline_kernel, input);
+void kernels(const Options& options, Report& report) {
+  const std::unique_ptr<Device> device = choose_device(options.device).device;
+  for (const std::uint32_t datagrams : {25U, 100U, 250U, 2500U, 6400U}) {
+    FrameInput input(options, {}, datagrams);
+    const std::string size = fmt::format("{} returns", datagrams * 96);
+    const Timings own = time_pipeline(*device, input);
+    const auto add = [&](const std::string& name, const Timings& other,
+                         std::optional<double> max_ratio) {
+      for (const auto& [what, samples] : {std::pair("cold", &Timings::cold),
+                                          {"warmed", &Timings::warmed},
+                                          {"back to back", &Timings::back_to_back}}) {
+        report.add({fmt::format("a frame, {}", what), size, own.*samples,
+                    name.empty() ? std::nullopt
+                                 : std::optional(Baseline{name, (other.*samples).median_us()}),
+                    max_ratio && samples == &Timings::warmed
+                        ? std::optional(Target{Target::ratio_at_most, *max_ratio})
+                        : std::nullopt});
       }
+    };
+    if (device->is_host()) {
+      add("", own, {});
+      continue;
     }
-  }
-  if (options.baseline_kernel.empty()) {
-    fmt::print("The baseline kernel is left out: name its file with --baseline-kernel.\n");
+    add("moving its bytes", time_transfers(*device, input),
+        datagrams == 6400 ? std::optional(1.25) : std::nullopt);
+    if (!options.baseline_kernel.empty() && (datagrams == 250 || datagrams == 6400)) {
+      test::BaselineKernel kernel(options.baseline_kernel, input.traffic);
+      const Work run = [&] { kernel.run(); };
+      add("baseline kernel", time_work(run, run),
+          datagrams == 250 ? std::optional(0.25) : std::nullopt);
+    }
   }
 }
 

@@ -6,6 +6,7 @@
 #include <lidard/client.hpp>
 #include <thread>
 
+#include <sstream>
 #include "shm_protocol/futex.hpp"
 #include "shm_protocol/ring_writer.hpp"
 #include "tests/bench/bench.hpp"
@@ -32,7 +33,7 @@ struct TestRing {
   RingWriter writer;
 };
 
-void measure_wake_ups() {
+void measure_wake_ups(Report& report) {
   constexpr std::uint32_t rounds = 500;
   const test::Sandbox sandbox;
   TestRing ring(sandbox, 1);
@@ -72,14 +73,12 @@ void measure_wake_ups() {
     ring.publish();
   }
   waiter.join();
-  fmt::print(
-      "\nWake-up p50 / p99 in µs: bare futex {:.0f} / {:.0f}, read {:.0f} / {:.0f} ({:.2f}×), "
-      "descriptor {:.0f} / {:.0f}\n",
-      bare.median_us(), bare.p99_us(), read.median_us(), read.p99_us(),
-      read.median_us() / bare.median_us(), polled.median_us(), polled.p99_us());
+  const Baseline futex{"a bare futex", bare.median_us()};
+  report.add({"wake-up of a read", "", read, futex, Target{Target::ratio_at_most, 1.2}});
+  report.add({"wake-up of the descriptor", "", polled, futex});
 }
 
-void measure_copies(std::uint32_t points) {
+void measure_copies(std::uint32_t points, Report& report) {
   const test::Sandbox sandbox;
   TestRing ring(sandbox, points);
   Reader reader("bench", sandbox.instance());
@@ -114,25 +113,54 @@ void measure_copies(std::uint32_t points) {
   while (python.wait(5ms) < 0) {
     ring.publish();
   }
-  fmt::print("{:>8}{:>9.1f}{:>9.1f}{:>9.1f}{}{}", points, times[0].median_us(),
-             times[1].median_us(), times[2].median_us(), python.out(), python.err());
+  const std::string size = fmt::format("{} points", points);
+  const Baseline plain{"memcpy", times[0].median_us()};
+  report.add({"read in C", size, times[1], plain, Target{Target::ratio_at_most, 1.3}});
+  report.add({"read in C++", size, times[2], plain, Target{Target::ratio_at_most, 1.3}});
+  Baseline in_python{"memcpy in Python"};
+  double read_us = 0;
+  if (!(std::istringstream(python.out()) >> in_python.value >> read_us)) {
+    throw std::runtime_error(python.err());
+  }
+  report.add({"read in Python, with making xyzi",
+              size,
+              {read_us, "µs"},
+              in_python,
+              Target{Target::at_most, 1.3 * in_python.value + 20}});
 }
 
 }  // namespace
 
-void readers(const Options& options) {
-  measure_wake_ups();
-  fmt::print(
-      "\nA validated read, p50 in µs. Python's includes making xyzi, and has its own memcpy beside "
-      "it.\n  points   memcpy        C      C++   memcpy   Python\n");
+void readers(const Options& /*options*/, Report& report) {
+  measure_wake_ups(report);
   for (const std::uint32_t points : {2'400U, 24'000U, 240'000U}) {
-    measure_copies(points);
+    measure_copies(points, report);
   }
-  test::Process bridge({test::program("../venv/bin/python"), BENCH_SOURCES "/bridge.py",
-                        std::to_string(options.seconds)},
-                       {"PYTHONPATH=" BENCH_SOURCES "/../python"});
-  const int status = bridge.wait(1h);
-  fmt::print("\n{}{}", bridge.out(), status == 0 ? "" : bridge.err());
+}
+
+void bridge(const Options& options, Report& report) {
+  for (const auto& [topics, model, count] : std::vector<std::tuple<std::string, std::string, int>>{
+           {"none", "Avia", 1},
+           {"PointCloud2", "Avia", 1},
+           {"PointCloud2,CustomMsg", "Mid-40", 1},
+           {"PointCloud2,CustomMsg", "Avia", 1},
+           {"PointCloud2,CustomMsg", "Avia", 10},
+           {"Imu", "Avia", 1}}) {
+    test::Words command = options.scene();
+    command.insert(command.begin(), {test::program("../venv/bin/python"),
+                                     BENCH_SOURCES "/bridge.py", std::to_string(options.seconds),
+                                     topics, "--model", model, "--count", std::to_string(count)});
+    test::Process script(command, {"PYTHONPATH=" BENCH_SOURCES "/../python"});
+    if (script.wait(2h) != 0) {
+      throw std::runtime_error(script.err());
+    }
+    const bool has_target = topics == "PointCloud2,CustomMsg" && model == "Avia" && count == 1;
+    report.add({"CPU for " + topics,
+                fmt::format("{} {}", count, model),
+                {std::stod(script.out()), "%"},
+                {},
+                has_target ? std::optional(Target{Target::at_most, 1}) : std::nullopt});
+  }
 }
 
 }  // namespace lidard::bench

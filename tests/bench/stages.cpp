@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "client_lib/export/frame_files.hpp"
-#include "daemon/service/devices.hpp"
+#include "kernels/device_choice.hpp"
 #include "tests/bench/bench.hpp"
 #include "tests/bench/frame_input.hpp"
 
@@ -13,7 +13,6 @@ namespace {
 
 struct Cost {
   Samples whole, stage;
-  std::uint32_t points = 0;
 };
 
 Cost measure(Device& device, FrameInput& input, Stage stage) {
@@ -24,7 +23,7 @@ Cost measure(Device& device, FrameInput& input, Stage stage) {
     std::this_thread::sleep_for(20ms);
     pipeline.warm_up();
     const Nanos start = steady_now();
-    cost.points = input.publish(pipeline).header.points;
+    input.publish(pipeline);
     cost.whole.add(steady_now() - start);
     if (round > 0) {
       cost.stage.add(pipeline.stage_times()[stage]);
@@ -33,12 +32,12 @@ Cost measure(Device& device, FrameInput& input, Stage stage) {
   return cost;
 }
 
-/// For other programs to be timed on.
-void save_input(std::uint32_t datagrams, const std::string& folder) {
-  FrameInput input({}, datagrams);
+/// For the peers to be timed on.
+void save_input(const Options& options, std::uint32_t datagrams, const std::string& path) {
+  FrameInput input(options, {}, datagrams);
   HostDevice host;
   Pipeline pipeline(host, input.plan.recipe, input.plan.sources);
-  FrameFiles files(fmt::format("{}/{}.pcd", folder, datagrams * 96));
+  FrameFiles files(path);
   const Outline outline = input.publish(pipeline);
   files.write(FrameView({&outline.header, outline.table.data(),
                          reinterpret_cast<unsigned char*>(input.ring.slot(0).data())}));
@@ -47,41 +46,51 @@ void save_input(std::uint32_t datagrams, const std::string& folder) {
 
 }  // namespace
 
-void stages(const Options& options) {
-  const std::unique_ptr<Device> device = open_device(options.device);
-  fmt::print(
-      "\nOne frame with one stage on device {}, in µs, after 20 ms of rest and a warm-up chain.\n"
-      "Whole includes decoding and transfers. The stage's own time is by the device's clock.\n"
-      "{:<22}{:>9}{:>9}{:>11}{:>8}{:>8}\n",
-      device->name(), "stage", "returns", "points", "whole p50", "p99", "stage");
-  const auto row = [&](const std::string& what, Stage stage, const Recipe& recipe,
-                       std::uint32_t datagrams, std::uint32_t sensors = 1) {
-    FrameInput input(recipe, datagrams, sensors);
-    Cost cost = measure(*device, input, stage);
-    fmt::print("{:<22}{:>9}{:>9}{:>11.0f}{:>8.0f}{:>8.0f}\n", what, datagrams * sensors * 96,
-               cost.points, cost.whole.median_us(), cost.whole.p99_us(), cost.stage.median_us());
-  };
+void stages(const Options& options, Report& report) {
+  const std::unique_ptr<Device> device = choose_device(options.device).device;
+  const test::Sandbox sandbox;
+  const std::string cloud = sandbox.path("cloud.pcd");
   const Filters filters{.range_m = {0.5, 18},
                         .azimuth_deg = {-30, 30},
                         .dropped_noise = {"dust"},
                         .drop_boxes = {{Bounds{-1, 3}, Bounds{-1, 1}}}};
+  // On a GPU a stage counts with all that its frame needs, transfers included.
+  const auto row = [&](const std::string& what, Stage stage, FrameInput input) {
+    const Cost cost = measure(*device, input, stage);
+    return Row{what,
+               fmt::format("{} returns", input.slice.pieces.size() * input.traffic.size() * 96),
+               device->is_host() ? cost.stage : cost.whole};
+  };
+  const auto add_beside_peer = [&](Row own, const test::Words& words,
+                                   std::optional<double> times_faster) {
+    own.baseline = options.time_peer(words);
+    own.target = times_faster ? std::optional(Target{Target::ratio_at_most, 1 / *times_faster})
+                              : std::nullopt;
+    report.add(own);
+  };
   // The largest has about 600,000 real returns.
-  for (const std::uint32_t datagrams : {250U, 1250U, 7500U}) {
-    row("none", Stage::collate, {}, datagrams);
-    row("four filters", Stage::collate, {.filters = filters}, datagrams);
-    row("deskew", Stage::gather, {.deskew = true}, datagrams);
-    row("scan", Stage::scan, {.scan = PlanarScan{{-1, 1}}}, datagrams);
+  for (const std::uint32_t datagrams : {25U, 250U, 2500U, 7500U}) {
+    save_input(options, datagrams, cloud);
+    report.add(row("collating", Stage::collate, {options, {}, datagrams}));
+    report.add(row("collating with four filters", Stage::collate,
+                   {options, {.filters = filters}, datagrams}));
+    report.add(row("deskew", Stage::gather, {options, {.deskew = true}, datagrams}));
+    report.add(row("scan", Stage::scan, {options, {.scan = PlanarScan{{-1, 1}}}, datagrams}));
+    const bool has_voxel_target = device->is_host() ? datagrams >= 250 : datagrams == 7500;
     for (const double leaf_m : {0.02, 0.1, 1.0}) {
-      row(fmt::format("voxel grid, {} m", leaf_m), Stage::voxel, {.voxel = VoxelGrid{leaf_m}},
-          datagrams);
+      add_beside_peer(
+          row(fmt::format("voxel grid, {} m", leaf_m), Stage::voxel,
+              {options, {.voxel = VoxelGrid{leaf_m}}, datagrams}),
+          {"voxel", cloud, std::to_string(leaf_m)},
+          has_voxel_target ? std::optional(device->is_host() ? 2.0 : 10.0) : std::nullopt);
     }
-    row("mesh", Stage::mesh, {.mesh = MeshCut{}}, datagrams);
-    if (!options.save_inputs.empty()) {
-      save_input(datagrams, options.save_inputs);
-    }
+    add_beside_peer(
+        row("mesh", Stage::mesh, {options, {.mesh = MeshCut{}}, datagrams}), {"mesh", cloud},
+        datagrams == 250 ? std::optional(device->is_host() ? 1.0 : 20.0) : std::nullopt);
   }
   for (const std::uint32_t sensors : {2U, 8U, 32U}) {
-    row(fmt::format("merge of {}", sensors), Stage::gather, {}, 250, sensors);
+    report.add(row(fmt::format("merging {} sensors", sensors), Stage::gather,
+                   {options, {}, 250, sensors}));
   }
 }
 

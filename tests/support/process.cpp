@@ -104,8 +104,9 @@ bool Process::says(const std::string& text) const {
 
 Footprint::Footprint(pid_t pid) {
   const std::filesystem::path folder = "/proc/" + std::to_string(pid);
-  descriptors = std::ranges::distance(std::filesystem::directory_iterator(folder / "fd"));
-  threads = std::ranges::distance(std::filesystem::directory_iterator(folder / "task"));
+  std::error_code ended;
+  descriptors = std::ranges::distance(std::filesystem::directory_iterator(folder / "fd", ended));
+  threads = std::ranges::distance(std::filesystem::directory_iterator(folder / "task", ended));
   std::istringstream status(read_file(folder / "status"));
   for (std::string word; status >> word;) {
     if ((word == "RssAnon:" || word == "RssFile:") && status >> word) {

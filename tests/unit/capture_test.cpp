@@ -56,6 +56,13 @@ TEST_F(Capture, EveryLinkLayerIsReadInEveryContainer) {
   }
 }
 
+TEST_F(Capture, TimesAfter2038AreRead) {
+  const auto size = static_cast<std::uint32_t>(ip.size());
+  const Bytes file = pcap(101, {}) + pack(3'000'000'000U, 0U, size, size) + ip;
+  write_file(path, std::string(file.begin(), file.end()));
+  EXPECT_EQ(CaptureReader::open(path)->next()->time, 3'000'000'000s);
+}
+
 TEST_F(Capture, OtherTrafficIsIgnored) {
   const auto changed = [&](std::size_t at, std::uint8_t value) {
     Bytes packet = ethernet + ip;

@@ -106,6 +106,21 @@ TEST_F(ScriptedSession, AnAnnouncementChangesNothingWhileDataFlows) {
   EXPECT_EQ(session.route(), route);
 }
 
+TEST_F(ScriptedSession, AnAnnouncementFromElsewhereCountsOnlyIfTheUnitNoLongerAnswers) {
+  reach_sampling();
+  const Session::Route elsewhere{{{127, 0, 0, 66}}, route.host};
+  session.announced(elsewhere, now);
+  EXPECT_THAT(sent_at(now), ElementsAre(Command::heartbeat));
+  after_ack(Command::heartbeat, {0, 1, 0, 0, 0, 0, 0});
+  sent_at(now + 200ms);
+  EXPECT_EQ(session.route(), route);
+
+  session.announced(elsewhere, now);
+  sent_at(now);
+  EXPECT_THAT(sent_at(now + 200ms), ElementsAre(Command::handshake));
+  EXPECT_EQ(session.route(), elsewhere);
+}
+
 TEST_F(ScriptedSession, AnAnnouncementJustAfterTheLastDataRestartsIt) {
   reach_sampling();
   session.data_arrived(now);
