@@ -2,6 +2,7 @@
 #include <malloc.h>
 #include <net/if.h>
 
+#include <set>
 #include "client_lib/cli/program.hpp"
 #include "client_lib/cli/stop_signal.hpp"
 #include "client_lib/ros2/relay.hpp"
@@ -51,6 +52,14 @@ class Bridge {
     const std::vector<lidard_stream_info> streams =
         list_streams(options_.instance, options_.trusted_uid);
     is_expecting_ = streams.empty();
+    for (const std::string& wanted : options_.main_streams) {
+      if (!streams.empty() && std::ranges::count(streams, wanted, &lidard_stream_info::name) == 0 &&
+          missed_.insert(wanted).second) {
+        fmt::print(stderr,
+                   "lidard-ros2: waiting for {} of --main, which is not in `lidarctl list`\n",
+                   quote(wanted));
+      }
+    }
     std::uint8_t lidar_id = 0;
     for (const lidard_stream_info& stream : streams) {
       Frame sample;
@@ -75,6 +84,7 @@ class Bridge {
   StaticTransforms transforms_;
   const Publisher& diagnostics_;
   std::map<std::string, Relay> relays_;
+  std::set<std::string> missed_;  ///< Main streams whose absence has been reported.
   bool is_expecting_ = true;
   std::string last_error_;
 };

@@ -33,7 +33,8 @@ void Assembler::push(const Datagram& datagram, Nanos shift) {
 /// The last frame closed because this stamp was sure to fall past the boundary, and it fell just
 /// short. A few microseconds early in the next frame is better than lost.
 bool Assembler::belongs_to_next(Nanos stamp) const {
-  return stamp < closed_until_ && last_closed_ && stamp >= closed_until_ - max_early && stamp > last_closed_->stamp &&
+  return stamp < closed_until_ && last_closed_ && stamp >= closed_until_ - max_early &&
+         stamp > last_closed_->stamp &&
          last_closed_->stamp + last_closed_->duration >= closed_until_ &&
          cadence_.missing_by_stamps(*last_closed_, stamp) == 0;
 }

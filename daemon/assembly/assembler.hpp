@@ -59,9 +59,9 @@ class Assembler {
 
  private:
   /// How long before a frame's start a datagram may be; see `belongs_to_next`.
-static constexpr Nanos max_early = 1ms;
+  static constexpr Nanos max_early = 1ms;
 
-struct OpenFrame {
+  struct OpenFrame {
     std::int64_t index;
     Nanos start;
     Nanos end;

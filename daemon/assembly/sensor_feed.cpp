@@ -87,14 +87,13 @@ void SensorFeed::push(ByteSpan bytes, Arrival arrival) {
   timeline_.push(datagram);
 }
 
-void SensorFeed::begin_epoch() {
+void SensorFeed::begin_epoch(const Datagram& first) {
   for (Tap& tap : taps_) {
     tap.assembler.end_epoch();
     tap.epoch_is_new = true;
   }
   lock_ = {};
-  epoch_ = vitals_->epochs++;
-  imu_reached_ = last_imu_ && last_imu_->epoch == epoch_ ? last_imu_->stamp : Nanos::min();
+  epoch_ = imu_epochs_.begin(first);
   ++run_;
 }
 
@@ -105,7 +104,7 @@ Timing SensorFeed::begin_sensor_epoch(std::span<const Datagram> first) {
         (next.stamp - newest_.stamp) - (next.arrival.steady - newest_.arrival.steady);
     vitals_->add(Count::sensor_clock_steps);
   }
-  begin_epoch();
+  begin_epoch(next);
   clock_.reset();
   running_ = true;
   newest_.arrival = next.arrival;
@@ -128,7 +127,7 @@ void SensorFeed::accept(const Datagram& datagram) {
   if (std::chrono::abs(host_step) >= min_host_step) {
     vitals_->last_host_step = host_step;
     vitals_->add(Count::host_clock_steps);
-    begin_epoch();
+    begin_epoch(datagram);
   }
   if (is_small_step(datagram)) {
     for (Tap& tap : taps_) {
@@ -179,33 +178,22 @@ void SensorFeed::close(Tap& tap, BatchPool::Handle batch) {
 }
 
 void SensorFeed::push_imu(const Datagram& datagram) {
-  const bool is_behind = last_imu_ && datagram.stamp <= last_imu_->stamp;
-  if (is_behind && running_ && last_imu_->epoch >= epoch_ &&
-      last_imu_->stamp - datagram.stamp < 50ms) {
-    vitals_->add(datagram.stamp == last_imu_->stamp ? Count::duplicate : Count::late);
+  // Around a clock step, IMU samples can be on a clock that the points have not shown yet.
+  const Nanos age = datagram.arrival.steady - clock_.to_host(datagram.stamp);
+  const bool on_known_clock =
+      running_ && datagram.time_source == newest_.time_source && age > -10ms && age < 500ms;
+  const std::optional<std::uint32_t> epoch = imu_epochs_.place(datagram, on_known_clock);
+  if (!epoch) {
     return;
   }
-
-  // Around a clock step, IMU samples can be on a clock that the points have not shown yet. They
-  // then have the number of the epoch to come.
-  const Nanos age = datagram.arrival.steady - clock_.to_host(datagram.stamp);
-  const bool on_known_clock = running_ && datagram.time_source == newest_.time_source &&
-                              age > -10ms && age < 500ms && datagram.stamp > imu_reached_;
-  if (on_known_clock) {
-    imu_reached_ = datagram.stamp;
-  } else if (is_behind && last_imu_->epoch == vitals_->epochs) {
-    ++vitals_->epochs;
-  }
   const Nanos utc = on_known_clock ? to_utc(datagram.stamp) : datagram.arrival.utc;
-  const std::uint32_t epoch = on_known_clock ? epoch_ : vitals_->epochs.load();
-  const bool first_of_epoch = !last_imu_ || last_imu_->epoch != epoch;
-  last_imu_ = {datagram.stamp, epoch};
+  const bool first_of_epoch = std::exchange(last_imu_epoch_, epoch) != epoch;
   vitals_->add(Count::imu_samples);
   lidard_frame_header header{.start_sensor_ns = datagram.stamp.count(),
                              .start_host_ns = utc.count(),
                              .received_host_ns = datagram.arrival.utc.count(),
                              .datagrams = 1,
-                             .epoch = epoch,
+                             .epoch = *epoch,
                              .flags = first_of_epoch ? std::uint32_t{LIDARD_FRAME_NEW_EPOCH} : 0,
                              .time_source = datagram.time_source,
                              .sensor_status = datagram.status,
@@ -257,6 +245,7 @@ void SensorFeed::end_clock() {
     tap.output->await(no_frame);
   }
   running_ = false;
+  imu_epochs_.end_clock();
 }
 
 void SensorFeed::finish() {

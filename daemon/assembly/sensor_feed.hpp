@@ -4,6 +4,7 @@
 
 #include "daemon/assembly/feed_output.hpp"
 #include "daemon/assembly/host_clock.hpp"
+#include "daemon/assembly/imu_epochs.hpp"
 #include "daemon/assembly/pps_counter.hpp"
 #include "daemon/assembly/ratchet.hpp"
 #include "daemon/assembly/scan_spreader.hpp"
@@ -74,7 +75,7 @@ class SensorFeed {
   void adopt_wiring();
   void end_clock();
   Timing begin_sensor_epoch(std::span<const Datagram> first);
-  void begin_epoch();
+  void begin_epoch(const Datagram& first);
   bool is_small_step(const Datagram& datagram) const;
   void accept(const Datagram& datagram);
   void close(Tap& tap, BatchPool::Handle batch);
@@ -101,12 +102,8 @@ class SensorFeed {
   std::uint32_t run_ = 0;
   bool running_ = false;
   Datagram newest_;  ///< Without its samples.
-  struct ImuMark {
-    Nanos stamp;
-    std::uint32_t epoch;
-  };
-  std::optional<ImuMark> last_imu_;
-  Nanos imu_reached_ = Nanos::min();  ///< The newest stamp in `epoch_`.
+  ImuEpochs imu_epochs_{*vitals_};
+  std::optional<std::uint32_t> last_imu_epoch_;
   Ratchet imu_times_{1us};
 };
 

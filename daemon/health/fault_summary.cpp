@@ -7,7 +7,9 @@ namespace {
 constexpr auto advice = std::to_array<std::pair<Count, std::string_view>>(
     {{Count::socket_overflow,
       "the receive buffer overflowed; raise net.core.rmem_max to 4194304, or lower the CPU load"},
-     {Count::dropped_frames, "the compute device is too slow; free it, or set device = \"host\""},
+     {Count::dropped_frames,
+      "the compute device is too slow; free it, ask for fewer or lighter streams, or try another "
+      "device"},
      {Count::late, "datagrams came after their frame had closed; raise grace_ms"},
      {Count::surplus, "the sensor sends more than its model can; check the model in the config"},
      {Count::stray, "some stamps fit no clock; check for two sensors with one address"},

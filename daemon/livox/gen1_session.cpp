@@ -132,16 +132,15 @@ void Session::announced(Route route, Nanos now) {
        now < handshake_began_ + 3 * retry_interval)) {
     return;
   }
-  const bool is_flowing = now - last_data_ < data_stopped_after;
-  if (is_connected() && (is_flowing || (is_elsewhere && now - last_ack_ < answering_within))) {
-    // Stale or forged, unless the unit turns out to have fallen silent just now.
-    if (!doubt_) {
-      doubt_deadline_ = now + data_stopped_after;
-      if (!is_flowing) {
-        send({Command::heartbeat}, now);
-      }
-    }
-    doubt_ = doubt_ && doubt_->sensor == route_.sensor ? *doubt_ : route;
+  // Stale or forged, unless the unit turns out to have fallen silent just now.
+  if (is_connected() && is_elsewhere && now < unheard_at()) {
+    doubt_deadline_ = doubt_ ? doubt_deadline_ : unheard_at();
+    doubt_ = doubt_.value_or(route);
+    return;
+  }
+  if (is_connected() && !is_elsewhere && now - last_data_ < data_stopped_after) {
+    doubt_deadline_ = doubt_ == route ? doubt_deadline_ : now + data_stopped_after;
+    doubt_ = route;
     return;
   }
   route_ = route;
@@ -281,6 +280,9 @@ void Session::gave_up(const Request& request, Nanos now) {
   }
 }
 
+/// Until then, no other address is taken for the unit's.
+Nanos Session::unheard_at() const { return std::max(last_ack_, last_data_) + answering_within; }
+
 Nanos Session::lost_at() const {
   return is_connected() ? std::max(last_ack_, last_data_) + lost_after : never;
 }
@@ -289,9 +291,8 @@ void Session::check_timeouts(Nanos now) {
   if (doubt_ && now >= doubt_deadline_) {
     const Route route = *doubt_;
     doubt_.reset();
-    const bool has_answered =
-        route.sensor != route_.sensor && last_ack_ >= doubt_deadline_ - data_stopped_after;
-    if (now - last_data_ >= data_stopped_after * 2 / 3 && !has_answered) {
+    if (route.sensor == route_.sensor ? now - last_data_ >= data_stopped_after * 2 / 3
+                                      : now >= unheard_at()) {
       route_ = route;
       enter(State::handshaking, now);
     }

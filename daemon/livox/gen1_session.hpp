@@ -84,6 +84,7 @@ class Session {
   bool is_pending(Command command) const;
   void warn_of_the_impossible();
   void tell_utc(Nanos now, Output& output);
+  Nanos unheard_at() const;
   Nanos lost_at() const;
 
   const Model* model_;

@@ -96,9 +96,10 @@ void Session::enter(State state, Nanos now) {
 
 void Session::discovered(Route route, Nanos now) {
   // While the unit is heard, an answer from elsewhere is stale or forged.
-  const bool is_heard = now - last_data_ <= flowing_within ||
-                        (is_connected() && route.unit != route_.unit &&
-                         now - last_heard_ < quiet_check_interval + 3 * resend_after);
+  const bool is_heard =
+      now - last_data_ <= flowing_within ||
+      (is_connected() && route.unit != route_.unit &&
+       now - std::max(last_heard_, last_data_) < quiet_check_interval + 3 * resend_after);
   if (state_ == State::searching || (state_ < State::leaving && route != route_ && !is_heard)) {
     route_ = route;
     enter(State::probing, now);

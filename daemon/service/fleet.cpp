@@ -143,6 +143,9 @@ void Fleet::take(Sighting unit) {
     return;
   }
 
+  if (const auto found = ignored_.find(unit.serial); found != ignored_.end()) {
+    found->second.heard = steady_now();  // The reason stands until it has connected.
+  }
   const std::vector<InterfaceAddress> addresses = interface_addresses();
   const std::optional<Ipv4> host = host_address_for(address, host_, addresses);
   if (!host) {

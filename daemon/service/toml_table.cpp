@@ -45,9 +45,11 @@ std::string advice_for(std::string_view key, const std::vector<std::string_view>
 toml::table parse_toml(std::string_view text, const std::string& path) {
   // toml++ recurses for each part of a dotted key, without a limit.
   if (const auto dots = std::ranges::count(text, '.'); dots > max_dots) {
-    throw std::invalid_argument(one_line(fmt::format("{} has {} dots, and the limit is {}", path, dots, max_dots)));
+    throw std::invalid_argument(
+        one_line(fmt::format("{} has {} dots, and the limit is {}", path, dots, max_dots)));
   }
-  try { return toml::parse(text, path);
+  try {
+    return toml::parse(text, path);
   } catch (const toml::parse_error& error) {
     fail_at(error.source(), std::string(error.description()));
   }

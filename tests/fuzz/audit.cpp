@@ -34,9 +34,12 @@ void check_sections(const FrameView& frame) {
 void TimeOrder::add(const lidard_frame_header& header) {
   if (last && (header.flags & LIDARD_FRAME_NEW_EPOCH) == 0) {
     promise(header.epoch == last->epoch, "a new epoch is flagged");
-    promise(header.start_sensor_ns >= last->start_sensor_ns, "sensor time never runs back");
+
     promise(header.start_host_ns >= last->start_host_ns, "host time never runs back");
   }
+  std::int64_t& newest = reached.try_emplace(header.epoch, header.start_sensor_ns).first->second;
+  promise(std::exchange(newest, header.start_sensor_ns) <= header.start_sensor_ns,
+          "sensor time never runs back");
   last = header;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include "daemon/assembly/senders.hpp"
 #include "daemon/pipeline/stream.hpp"
 
@@ -17,6 +18,7 @@ struct TimeOrder final : ImuOutput {
   void add(const lidard_frame_header& header);
 
   std::optional<lidard_frame_header> last;
+  std::map<std::uint32_t, std::int64_t> reached;  ///< Sensor time, by epoch.
 };
 
 /// Senders, their feeds and one stream on the host, in simulated time. It checks each frame, and at

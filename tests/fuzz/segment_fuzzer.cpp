@@ -114,9 +114,12 @@ void run_segment(ByteSpan input) {
         }
       } else if (frame) {
         // A picture takes as long as a hundred other inputs, so it must be rare.
-const std::uint8_t format = choices.byte();
-const bool is_picture = format == 4 && input.size() % 16 == 10;
-FrameFiles files(sandbox.path(is_picture ? "a.png" : std::array{"a.csv", "a.pcd", "a.ply", "a.npz"}.at(format % 4)),
+        const std::uint8_t format = choices.byte();
+        const bool is_picture = format == 4 && input.size() % 16 == 10 && budget > 20;
+        FrameFiles files(
+            sandbox.path(is_picture
+                             ? "a.png"
+                             : std::array{"a.csv", "a.pcd", "a.ply", "a.npz"}.at(format % 4)),
             choices.among({Colouring::usual, Colouring::height, Colouring::dense_depth}));
         files.write(frame);
         files.finish();

@@ -92,14 +92,16 @@ TEST_F(Floods, ListedSensorsKeepTheirSessionsAndALateOneGetsIts) {
 }
 
 TEST_F(Floods, ASensorThatRebootsIsTakenAgainAmongForgeriesOfItsSerial) {
-  sim::UnitPlan unit = signing_unit(sandbox, 2, "Mid-70");
-  unit.power_cuts = {{2s, 500ms}};
+  const sim::UnitPlan unit = signing_unit(sandbox, 2, "Mid-70");
   const auto daemon = sandbox.start_daemon(entry_for(unit));
   const Witness witness(sandbox, "s2");
-  const LiveUnits units({unit});
+  LiveUnits before({unit});
   ASSERT_TRUE(witness.sees_frames());
   const std::jthread flooding = flood({unit.serial}, {});
-  EXPECT_TRUE(eventually([&] { return witness.tally().epochs == 2; }, 30s)) << daemon->err();
+  before.stop();
+  ASSERT_TRUE(daemon->says("connecting again"));  // To a forged address, by now.
+  const LiveUnits after({unit});
+  EXPECT_TRUE(eventually([&] { return witness.tally().epochs > 1; }, 30s)) << daemon->err();
 }
 
 TEST_F(Floods, WithNoListARealUnitIsFoundAmongForgedOnesWhichGetNoRings) {

@@ -66,8 +66,8 @@ TEST_F(Limits, DeepNestingIsRefusedInEveryLanguage) {
   const std::string brackets(500'000, '[');
   expect_refused_config("a = " + brackets, "c.toml:1");
   expect_refused_config(repeated("a.", 400'000) + "a = 1", "the limit is 20000");
-expect_refused_config(repeated("a.", 20'000) + "a = 1", "unknown key");
-expect_refused_config("[" + repeated("a.", 20'000) + "a]", "unknown key");
+  expect_refused_config(repeated("a.", 20'000) + "a = 1", "unknown key");
+  expect_refused_config("[" + repeated("a.", 20'000) + "a]", "unknown key");
   write_file(sandbox.path("deep"), brackets);
   expect_refusal("lidard import-config deep", "nested");
   expect_refused_config("[[camera]]\ncalibration = 'deep'", "no camera_info file");

@@ -58,6 +58,7 @@ Witness::Witness(const Sandbox& sandbox, const std::string& stream, Points point
       }
       if (frame.restarted() || frame.missed() > 0) {
         order.last.reset();
+        order.reached.clear();
       }
       order.add(header);
       check_sections(frame);

@@ -8,6 +8,7 @@
 #include "shm_protocol/ring_reader.hpp"
 #include "tests/fuzz/audit.hpp"
 #include "tests/stress/length.hpp"
+#include "tests/stress/live.hpp"
 #include "tests/stress/numbered.hpp"
 #include "tests/support/sandbox.hpp"
 #include "tests/support/traffic.hpp"
@@ -84,9 +85,13 @@ TEST(Month, AtTheRealRateEachLossIsCountedAndHostTimeStaysRight) {
     worst_error = std::max(worst_error, std::chrono::abs(error));
     misplaced += header.epoch != 0 || header.datagrams + header.lost_datagrams > 251 ? 1 : 0;
   };
+  std::optional<Footprint> early;
   Bytes bytes = numbered(Generation::second, 1000, 0s, 0);
   for (std::uint64_t index = 0; index < count; ++index) {
     const Nanos stamp = index * 400us;
+    if (index == count / 10) {
+      early.emplace(::getpid());
+    }
     const auto counter = static_cast<std::uint16_t>(index);
     std::memcpy(&bytes[offsetof(gen2::DataHeader, stamp)], &stamp, sizeof(stamp));
     std::memcpy(&bytes[offsetof(gen2::DataHeader, counter)], &counter, sizeof(counter));
@@ -96,6 +101,7 @@ TEST(Month, AtTheRealRateEachLossIsCountedAndHostTimeStaysRight) {
     }
   }
   audit.finish();
+  expect_flat(*early, ::getpid(), 0.5);
   const std::uint64_t lost = (count - 101) / loses_each + 1;
   EXPECT_EQ(audit.count(Count::lost), lost);
   EXPECT_EQ(audit.count(Count::points), count - lost);
@@ -131,8 +137,9 @@ TEST(Month, TheSameDataGivesTheSameFramesWithEveryStageOnAnyDay) {
     }
   }
   audit.finish();
-  sums.erase(sums.begin());  // Until the cadence is known, frames close later, with more of the gyro.
-EXPECT_NE(sums.front(), 0);
+  sums.erase(
+      sums.begin());  // Until the cadence is known, frames close later, with more of the gyro.
+  EXPECT_NE(sums.front(), 0);
   EXPECT_EQ(sums, std::vector(sums.size(), sums.front()));
   EXPECT_EQ(audit.count(Count::sensor_clock_steps), 0);
 }

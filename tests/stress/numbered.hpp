@@ -23,4 +23,10 @@ inline Bytes numbered(Generation generation, std::int32_t x_mm, Nanos stamp,
   return bytes;
 }
 
+inline Bytes imu_sample(Nanos stamp) {
+  return pack(
+      std::array<std::uint8_t, 10>{gen1::data_version, 1, 1, 0, 0, 0, 0, 0, 0, gen1::imu_type},
+      stamp, ImuSample{});
+}
+
 }  // namespace lidard::test

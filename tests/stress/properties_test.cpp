@@ -81,6 +81,14 @@ class Trial {
     for (int index = 0; index < datagrams_each; ++index) {
       clock += happens(steps) ? any_step() : 0ns;
       silent_for = happens(0.002) ? static_cast<int>(spread(2, 400)) : silent_for - 1;
+      if (!is_mild_ && index % 12 == 0) {
+        do {
+          in_flight_.insert(
+              {1h + index * 400us +
+                   (happens(disorder) ? from_seconds(spread(1e-4, max_delay_s)) : 0ns),
+               {sensor, imu_sample(clock + index * 400us)}});
+        } while (happens(copies));
+      }
       const bool is_spared =
           index < clean_at_each_end || index >= datagrams_each - clean_at_each_end;
       if (!is_spared && (silent_for > 0 || happens(loss))) {

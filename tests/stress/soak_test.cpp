@@ -111,6 +111,12 @@ TEST(Soak, MixedSensorsWithFaultsGiveRightFramesAndNothingGrows) {
   for (int tenth = 1; tenth <= 10 && !HasFailure(); ++tenth) {
     const Process passer_by(sandbox.ctl({"watch", "all"}));
     std::this_thread::sleep_for(start + duration * tenth / 10 - steady_now());
+    if (tenth % short_or_long(10, 4) == 1) {
+      // The backlog also takes the pools of batches to their bounds, where they stay.
+      daemon->signal(SIGSTOP);
+      std::this_thread::sleep_for(short_or_long(800ms, 1800ms));
+      daemon->signal(SIGCONT);
+    }
     daemon->signal(SIGHUP);
     for (const Witness& witness : views) {
       ASSERT_TRUE(witness.sees_frames()) << daemon->err();
@@ -118,13 +124,12 @@ TEST(Soak, MixedSensorsWithFaultsGiveRightFramesAndNothingGrows) {
     const Footprint now(daemon->pid());
     fmt::print("{:.0f} s: {:.1f} MiB, {} descriptors\n", to_seconds(steady_now() - start),
                now.resident_mib, now.descriptors);
-    // A stall of the machine makes the pools of batches grow, each to its bound.
-    before = tenth <= short_or_long(9, 3) ? now : before;
+    before = tenth <= short_or_long(6, 2) ? now : before;
   }
   for (const Witness& witness : own) {
     ASSERT_TRUE(witness.sees_frames()) << daemon->err();
   }
-  expect_flat(*before, daemon->pid(), before->resident_mib / 5);
+  expect_flat(*before, daemon->pid(), before->resident_mib / short_or_long(5, 20));
 
   const std::vector<sim::WiredUnit>& ended = units.stop();
   ASSERT_EQ(daemon->terminate(), 0);

@@ -118,6 +118,33 @@ TEST(HostTime, T2_AMasterOnTaiOrOnUtcGivesExactUtc) {
   }
 }
 
+TEST(HostTime, WithoutPointsImuSamplesAreStillKeptOnceAndFollowAStepOfTheHost) {
+  Traffic samples = simulate({}, 22ms);
+  std::erase_if(samples, [](const Sent& sent) { return !sent.is_imu(); });
+  TestFeed feed;
+  feed.play({samples[0], samples[1], samples[1]});
+  feed.utc_step = -1h;
+  feed.play({samples[2]});
+  EXPECT_EQ(feed.count(Count::duplicate), 1);
+  ASSERT_EQ(feed.imu_headers().size(), 3);
+  EXPECT_EQ(feed.imu_headers()[2].flags, LIDARD_FRAME_NEW_EPOCH);
+  EXPECT_EQ(Nanos(feed.imu_headers()[2].start_host_ns),
+            TestFeed::utc_at_start - 1h + samples[2].time);
+}
+
+TEST(HostTime, AnImuSampleFromBeforeARebootDoesNotHoldBackThoseAfterIt) {
+  Traffic traffic = simulate({}, 100ms);
+  Sent old = *std::ranges::find_if(traffic, &Sent::is_imu);
+  old.time = 0ns;
+  old.set_stamp(1h);
+  traffic.insert(traffic.begin(), old);
+  TestFeed feed;
+  const Clouds& frames = feed.play_all(traffic);
+  EXPECT_EQ(feed.count(Count::late), 0);
+  EXPECT_EQ(feed.imu_headers().back().epoch, frames.front().header.epoch);
+  EXPECT_NE(feed.imu_headers().front().epoch, frames.front().header.epoch);
+}
+
 TEST(HostTime, T3_WhenTheMasterStopsTheDisagreementShowsAndHostTimeStaysRight) {
   for (const double drift_ppm : {200.0, -200.0}) {
     const sim::UnitPlan plan = mid40(

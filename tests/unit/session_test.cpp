@@ -110,14 +110,13 @@ TEST_F(ScriptedSession, AnAnnouncementFromElsewhereCountsOnlyIfTheUnitNoLongerAn
   reach_sampling();
   const Session::Route elsewhere{{{127, 0, 0, 66}}, route.host};
   session.announced(elsewhere, now);
-  EXPECT_THAT(sent_at(now), ElementsAre(Command::heartbeat));
+  EXPECT_THAT(sent_at(now + 800ms), ElementsAre(Command::heartbeat));
   after_ack(Command::heartbeat, {0, 1, 0, 0, 0, 0, 0});
-  sent_at(now + 200ms);
+  sent_at(now + 500ms);
   EXPECT_EQ(session.route(), route);
 
   session.announced(elsewhere, now);
-  sent_at(now);
-  EXPECT_THAT(sent_at(now + 200ms), ElementsAre(Command::handshake));
+  EXPECT_THAT(sent_at(now + 600ms), ElementsAre(Command::handshake));
   EXPECT_EQ(session.route(), elsewhere);
 }
 
