@@ -5,6 +5,7 @@
 
 #include <boost/asio/post.hpp>
 
+#include <malloc.h>
 #include "client_lib/cli/stop_signal.hpp"
 #include "daemon/service/service.hpp"
 
@@ -91,6 +92,9 @@ class Daemon {
 }  // namespace
 
 void run_daemon(const DaemonPlan& plan) {
+  // Left to itself, malloc raises this to 32 MiB, and then keeps the buffers of replaced streams.
+  ::mallopt(M_MMAP_THRESHOLD,
+            128 * 1024);  // NOLINT(concurrency-mt-unsafe): there is one thread yet
   boost::asio::io_context io(1);
   std::optional<InstanceLock> held;  // Outlives the thread of `stop`, which uses it.
   StopSignal stop(0, StopSignal::Hangup::reloads);

@@ -92,6 +92,8 @@ void Fleet::ignore(const std::string& serial, Ipv4 address, const std::string& r
   if (ignored_.size() < max_sensors || ignored_.contains(serial)) {
     ignored_[serial] = {fmt::format("ignoring {} at {}: {}", serial, to_string(address), reason),
                         steady_now()};
+  } else {
+    flooded_until_ = steady_now() + refusal_time;
   }
 }
 
@@ -275,12 +277,11 @@ void Fleet::add_ignored_units(std::vector<Problem>& problems, Nanos now) {
     problems.push_back({"no Gen2 discovery", Severity::warning, *finder_failure_});
   }
   // A flood of forged serials must not become one in the log.
-  if (ignored_.size() == max_sensors) {
+  if (now < flooded_until_ && !ignored_.empty()) {
     problems.push_back(
         {"ignoring many", Severity::warning,
-         fmt::format(
-             "{} or more units are ignored, so their announcements may be forged; for one, {}",
-             max_sensors, ignored_.begin()->second.text)});
+         fmt::format("over {} units are ignored, so their announcements may be forged; for one, {}",
+                     max_sensors, ignored_.begin()->second.text)});
     return;
   }
   for (const auto& [serial, ignored] : ignored_) {

@@ -63,6 +63,7 @@ class Fleet {
   std::map<std::string, Nanos> refused_until_;  ///< Units that got no rings, by name.
   std::optional<Lookout> lookout_;              ///< Until we leave.
   std::optional<std::string> finder_failure_;
+  Nanos flooded_until_{};  ///< `ignored_` has overflowed lately.
   Timer seeker_;
   Timer sweeper_;
 

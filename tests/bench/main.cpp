@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "client_lib/cli/program.hpp"
-#include "kernels/device_choice.hpp"
+
 #include "tests/bench/bench.hpp"
 #include "tests/support/sandbox.hpp"
 
@@ -16,11 +16,19 @@ struct Part {
   bool uses_device = true;
 };
 
+/// Those that load OpenCL here come last: Khronos's loader cuts up the variable that lists the
+/// drivers, and programs started later would find only the first.
 std::vector<Part> all_parts() {
-  return {{"live", live},           {"scale", scale},     {"streams", streams},
-          {"events", events},       {"kernels", kernels}, {"stages", stages},
-          {"camera", camera},       {"files", files},     {"readers", readers, false},
-          {"bridge", bridge, false}};
+  return {{"live", live},
+          {"scale", scale},
+          {"streams", streams},
+          {"events", events},
+          {"files", files},
+          {"readers", readers, false},
+          {"bridge", bridge, false},
+          {"kernels", kernels},
+          {"stages", stages},
+          {"camera", camera}};
 }
 
 void measure_process(pid_t pid, const Options& options, Report& report) {
@@ -80,8 +88,9 @@ int main(int argc, char** argv) {
       bench::measure_process(pid, options, report);
     } else {
       if (devices.empty()) {
-        devices = find_devices().front().kind == DeviceOffer::Kind::gpu ? test::Words{"host", "gpu"}
-                                                                        : test::Words{"host"};
+        devices = test::run({"lidard", "devices"}).out.starts_with("gpu")
+                      ? test::Words{"host", "gpu"}
+                      : test::Words{"host"};
       }
       fmt::print(
           "Seed {}. Times are medians. CPU is in % of a core, over all threads. The ratio is of "

@@ -83,7 +83,7 @@ TEST_F(Floods, ListedSensorsKeepTheirSessionsAndALateOneGetsIts) {
   const std::string log = daemon->err();
   EXPECT_EQ(count_of("connected to", log), 3) << log;
   EXPECT_THAT(log, Not(HasSubstr("connecting again")));
-  EXPECT_LT(count_of("\n", log), 300) << log;
+  EXPECT_LT(count_of("\n", log), 300) << log.substr(0, 20'000);
   EXPECT_EQ(first.tally().epochs, 1);
   const std::uint64_t lost = first.tally().lost;
   ASSERT_EQ(daemon->terminate(), 0);
