@@ -4,6 +4,7 @@
 #include <lidard/frame.h>
 
 #include <array>
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>

@@ -93,8 +93,8 @@ class Daemon {
 
 void run_daemon(const DaemonPlan& plan) {
   // Left to itself, malloc raises this to 32 MiB, and then keeps the buffers of replaced streams.
-  ::mallopt(M_MMAP_THRESHOLD,
-            128 * 1024);  // NOLINT(concurrency-mt-unsafe): there is one thread yet
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread yet
+  ::mallopt(M_MMAP_THRESHOLD, 128 * 1024);
   boost::asio::io_context io(1);
   std::optional<InstanceLock> held;  // Outlives the thread of `stop`, which uses it.
   StopSignal stop(0, StopSignal::Hangup::reloads);

@@ -2,6 +2,7 @@
 
 #include <toml++/toml.h>
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <stdexcept>

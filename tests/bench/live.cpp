@@ -66,7 +66,7 @@ void measure_load(const Load& load, std::optional<double> max_ratio, const Optio
               max_ratio && options.is_host()
                   ? std::optional(Target{Target::ratio_at_most, *max_ratio})
                   : std::nullopt});
-  report.add({"  floor: bare drains and IMU wake-ups", size, {floor, "%"}, loop});
+  report.add({"  floor: drains and IMU wake-ups", size, {floor, "%"}, loop});
   report.add({"latency, 1 reader", size, one.latency});
   report.add(
       {"latency, 4 readers", size, rig.read(rig.own_streams(4), options.duration()).latency});

@@ -147,9 +147,10 @@ void bridge(const Options& options, Report& report) {
            {"PointCloud2,CustomMsg", "Avia", 10},
            {"Imu", "Avia", 1}}) {
     test::Words command = options.scene();
-    command.insert(command.begin(), {test::program("../venv/bin/python"),
-                                     BENCH_SOURCES "/bridge.py", std::to_string(options.seconds),
-                                     topics, "--model", model, "--count", std::to_string(count)});
+    command.insert(command.begin(),
+                   {test::program("../venv/bin/python"), std::string(BENCH_SOURCES) + "/bridge.py",
+                    std::to_string(options.seconds), topics, "--model", model, "--count",
+                    std::to_string(count)});
     test::Process script(command, {"PYTHONPATH=" BENCH_SOURCES "/../python"});
     if (script.wait(2h) != 0) {
       throw std::runtime_error(script.err());

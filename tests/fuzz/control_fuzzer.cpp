@@ -93,8 +93,9 @@ struct Second {
   }
   static void turn_to_answer(Frame& frame, std::uint8_t kind) {
     frame.is_ack = kind != 254;
-    frame.command =
-        kind < 250 ? frame.command : static_cast<gen2::Command>(kind == 255 ? 0 : 0x102);
+    if (kind >= 250) {
+      frame.command = kind == 255 ? gen2::Command::discovery : gen2::Command::push;
+    }
   }
 
   void sighted(Ipv4 address, Nanos now) { session.discovered({{address}, {}}, now); }

@@ -56,6 +56,15 @@ void use_frame(const FrameView& frame, std::size_t slot_bytes) {
   promise(frame.sensor_name(1).size() <= 64, "a name ends with its row");
 }
 
+void save_frame(const Frame& frame, const Sandbox& sandbox, Choices& choices, bool may_be_picture) {
+  const std::uint8_t format = choices.byte();
+  const char* name = std::array{"a.csv", "a.pcd", "a.ply", "a.npz"}.at(format % 4);
+  FrameFiles files(sandbox.path(may_be_picture && format == 4 ? "a.png" : name),
+                   choices.among({Colouring::usual, Colouring::height, Colouring::dense_depth}));
+  files.write(frame);
+  files.finish();
+}
+
 enum Act : std::uint8_t {
   damage,
   publish,
@@ -114,15 +123,7 @@ void run_segment(ByteSpan input) {
         }
       } else if (frame) {
         // A picture takes as long as a hundred other inputs, so it must be rare.
-        const std::uint8_t format = choices.byte();
-        const bool is_picture = format == 4 && input.size() % 16 == 10 && budget > 20;
-        FrameFiles files(
-            sandbox.path(is_picture
-                             ? "a.png"
-                             : std::array{"a.csv", "a.pcd", "a.ply", "a.npz"}.at(format % 4)),
-            choices.among({Colouring::usual, Colouring::height, Colouring::dense_depth}));
-        files.write(frame);
-        files.finish();
+        save_frame(frame, sandbox, choices, input.size() % 16 == 10 && budget > 20);
       }
     } catch (const std::runtime_error& error) {
       promise(*error.what() != '\0', "an error has a cause");
@@ -132,6 +133,7 @@ void run_segment(ByteSpan input) {
 
 std::vector<Bytes> segment_seeds() {
   std::vector<Bytes> seeds;
+  seeds.reserve(100);
   const Bytes reading{reopen, 0, read_copy, 0};
   for (std::uint8_t format = 0; format < 5; ++format) {
     seeds.push_back(reading + Bytes{save, format, 0, publish, read_in_place, list});

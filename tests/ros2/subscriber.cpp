@@ -3,6 +3,7 @@
 // Usage: dds-subscriber DOMAIN TOPIC TYPE [TOPIC TYPE]...
 #include <unistd.h>
 
+#include <cstdint>
 #include <fastdds/dds/domain/DomainParticipant.hpp>
 #include <fastdds/dds/domain/DomainParticipantFactory.hpp>
 #include <fastdds/dds/subscriber/DataReader.hpp>

@@ -122,7 +122,7 @@ TEST(Month, TheSameDataGivesTheSameFramesWithEveryStageOnAnyDay) {
                 .mesh = MeshCut{},
                 .camera = Camera{.lens = {{32, 18}, 22, 22, 16, 9}}},
                Sources(1)});
-  const Nanos step = short_or_long<Nanos>(72h, 1h);
+  const auto step = short_or_long<Nanos>(72h, 1h);
   std::vector<uLong> sums(month / step + 1);
   audit.inspect = [&](const FrameView& frame) {
     uLong& sum = sums.at(Nanos(frame.header().start_sensor_ns) / step);

@@ -70,7 +70,7 @@ class Trial {
   }
 
   void send(std::uint8_t sensor) {
-    const Generation generation = happens(0.5) ? Generation::first : Generation::second;
+    const auto generation = static_cast<Generation>(random_() % 2);
     const double loss = spread(1e-4, 0.3);
     const double copies = spread(1e-4, 0.3);
     const double disorder = spread(1e-4, 0.5);
@@ -81,13 +81,12 @@ class Trial {
     for (int index = 0; index < datagrams_each; ++index) {
       clock += happens(steps) ? any_step() : 0ns;
       silent_for = happens(0.002) ? static_cast<int>(spread(2, 400)) : silent_for - 1;
-      if (!is_mild_ && index % 12 == 0) {
-        do {
-          in_flight_.insert(
-              {1h + index * 400us +
-                   (happens(disorder) ? from_seconds(spread(1e-4, max_delay_s)) : 0ns),
-               {sensor, imu_sample(clock + index * 400us)}});
-        } while (happens(copies));
+      const auto arrival = [&](bool may_be_late) {
+        const bool is_late = may_be_late && happens(disorder);
+        return 1h + index * 400us + (is_late ? from_seconds(spread(1e-4, max_delay_s)) : 0ns);
+      };
+      for (bool sends = !is_mild_ && index % 12 == 0; sends; sends = happens(copies)) {
+        in_flight_.insert({arrival(true), {sensor, imu_sample(clock + index * 400us)}});
       }
       const bool is_spared =
           index < clean_at_each_end || index >= datagrams_each - clean_at_each_end;
@@ -97,10 +96,8 @@ class Trial {
       const int number = 1 + sensor * datagrams_each + index;
       Fate& fate = fates_[number] = {clock + index * 400us};
       do {
-        const Nanos delay =
-            !is_spared && happens(disorder) ? from_seconds(spread(1e-4, max_delay_s)) : 0ns;
-        in_flight_.insert({1h + index * 400us + delay,
-                           {sensor, numbered(generation, number, fate.stamp, index)}});
+        in_flight_.insert(
+            {arrival(!is_spared), {sensor, numbered(generation, number, fate.stamp, index)}});
       } while (++fate.copies < 3 && !is_spared && happens(copies));
     }
   }

@@ -87,7 +87,7 @@ void expect_no_unexplained_loss(const std::string& log, const std::string& name,
 }
 
 TEST(Soak, MixedSensorsWithFaultsGiveRightFramesAndNothingGrows) {
-  const Nanos duration = short_or_long<Nanos>(8s, 30min);
+  const auto duration = short_or_long<Nanos>(8s, 30min);
   const Sandbox sandbox;
   std::vector<sim::UnitPlan> plans = faulty_units(sandbox, duration);
   plans.resize(is_sanitized ? 4 : plans.size());  // Eight would not run in real time.
