@@ -75,7 +75,7 @@ const Model* find_model(std::uint8_t device_type, Generation generation) {
   return found == all_models.end() || found->generation != generation ? nullptr : found;
 }
 
-const Model& model_named(const std::string& name) {
+const Model& model_named(std::string_view name) {
   std::string known;
   for (const Model& model : all_models) {
     if (simplified(model.name) == simplified(name)) {

@@ -68,7 +68,7 @@ inline constexpr auto all_models = [] {
 const Model* find_model(std::uint8_t device_type, Generation generation);
 
 /// In any letter case, with or without the hyphen. Throws std::invalid_argument.
-const Model& model_named(const std::string& name);
+const Model& model_named(std::string_view name);
 
 /// Of the densest return mode; for null, of the densest model.
 std::uint32_t max_returns_per_s(const Model* model);

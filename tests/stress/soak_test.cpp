@@ -79,8 +79,10 @@ void expect_no_unexplained_loss(const std::string& log, const std::string& name,
   fmt::print(
       "{}: {} sent, {} lost on the way, {} in {} frames, {} dropped and counted; {} epochs\n", name,
       sent.point_datagrams, sent.lost, framed, seen.frames, dropped_in(log, name), seen.epochs);
-  EXPECT_EQ(seen.restarts + seen.missed, 0) << name;
-  EXPECT_EQ(seen.datagrams, framed) << name;
+  EXPECT_EQ(seen.restarts, 0) << name;
+  // The backlog after a stall can lap a reader, which is then told so.
+  EXPECT_EQ(seen.frames + seen.missed, total_in(log, name, Count::frames)) << name;
+  EXPECT_TRUE(seen.missed > 0 ? seen.datagrams < framed : seen.datagrams == framed) << name;
   EXPECT_LE(framed, delivered) << name;
   // Up to 3 ms of data is still on the cable at the end.
   EXPECT_GE(framed + dropped_in(log, name) + 15, delivered) << name;
@@ -136,11 +138,16 @@ TEST(Soak, MixedSensorsWithFaultsGiveRightFramesAndNothingGrows) {
   const std::string log = daemon->err();
   for (std::size_t i = 0; const Witness& witness : own) {
     const std::string name = name_of(plans[i]);
-    eventually([&] { return witness.tally().frames == total_in(log, name, Count::frames); }, 5s);
+    eventually(
+        [&] {
+          return witness.tally().frames + witness.tally().missed ==
+                 total_in(log, name, Count::frames);
+        },
+        5s);
     expect_no_unexplained_loss(log, name, ended[i++].totals(), witness.tally());
   }
   // The first has no outage and no reboot, after which a loss could not be known.
-  const std::uint64_t lost = own.front().tally().lost;
+  const std::uint64_t lost = total_in(log, "s2", Count::lost);
   EXPECT_GE(lost + 2, ended.front().totals().lost);
   EXPECT_LE(lost, ended.front().totals().lost + dropped_in(log, "s2") + 15);
   constexpr std::uint32_t wanted = LIDARD_FRAME_DESKEWED | LIDARD_FRAME_HAS_IMAGE;
