@@ -101,6 +101,11 @@ target_link_libraries(lidard_service
 
 add_executable(lidard service/main.cpp)
 target_link_libraries(lidard PRIVATE lidard_service)
+# These run at the start and at reloads, and would be most of the resident code.
+foreach(target lidard lidard_service)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Os>)
+endforeach()
+target_link_options(lidard PRIVATE LINKER:--gc-sections)
 
 add_library(lidard_sim STATIC
   sim/gen2_registers.cpp

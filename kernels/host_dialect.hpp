@@ -82,10 +82,17 @@ FUNCTION uint atomic_cmpxchg(uint* place, uint expected, uint value) {
 }
 
 /// Little-endian and unaligned.
-FUNCTION int load_i32(const uchar* bytes) {
-  int value = 0;
+template <class Value>
+FUNCTION Value load_bytes(const uchar* bytes) {
+  Value value;
   std::memcpy(&value, bytes, sizeof(value));
   return value;
+}
+
+FUNCTION int load_i32(const uchar* bytes) { return load_bytes<int>(bytes); }
+FUNCTION int4 load_int4(const uchar* bytes) { return load_bytes<int4>(bytes); }
+FUNCTION bool are_12_zeros(const uchar* bytes) {
+  return (load_bytes<std::uint64_t>(bytes) | load_bytes<uint>(bytes + 8)) == 0;
 }
 
 }  // namespace lidard::kernel

@@ -1,6 +1,6 @@
 // The kernel sources, compiled for the host.
-#include <algorithm>
-#include <bit>
+#include <array>
+#include <span>
 
 #include "kernels/kernels.hpp"
 
@@ -26,23 +26,23 @@ void wide_map(const void* parameters, Memory memory, uint items) {
   map<Job, Item>(parameters, memory, items);
 }
 
-/// A row's kept columns are marked without a branch and then emitted, because which returns are
+/// A row's kept columns are listed without a branch and then emitted, because which returns are
 /// empty is too irregular to predict.
 template <class Job, auto RowAt, auto Columns, auto IsUsual, auto Judge, auto Emit>
 void compact(const void* parameters, Memory memory, Pass pass) {
   const Job job = *static_cast<const Job*>(parameters);
   Tally tally{pass.first_output, 0};
   const auto compact_row = [&](auto row) __attribute__((always_inline)) {
-    for (uint first = 0; first < Columns(row); first += 64) {
-      std::uint64_t kept = 0;
-      for (uint column = std::min(first + 64, Columns(row)); column-- > first;) {
-        const uint verdict = Judge(&job, memory, row, column);
-        kept = 2 * kept + verdict % verdict_drop;
-        tally.dropped += verdict / verdict_drop;
-      }
-      for (; kept != 0; kept &= kept - 1) {
-        Emit(&job, memory, row, first + std::countr_zero(kept), tally.end_output++);
-      }
+    std::array<uchar, max_columns> kept;
+    std::size_t count = 0;
+    for (uint column = 0; column < Columns(row); ++column) {
+      const uint verdict = Judge(&job, memory, row, column);
+      kept[count] = static_cast<uchar>(column);
+      count += verdict % verdict_drop;
+      tally.dropped += verdict / verdict_drop;
+    }
+    for (const uint column : std::span(kept.data(), count)) {
+      Emit(&job, memory, row, column, tally.end_output++);
     }
   };
   for (uint index = pass.first_row; index < pass.end_row; ++index) {

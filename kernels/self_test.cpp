@@ -82,7 +82,7 @@ bool is_near(const float4& a, const float4& b) {
 }
 
 StageTimes test_rows(Device& device, uint rows) {
-  const Pages input(rows * (sizeof(Slot) + row_bytes));
+  const Pages input(rows * (sizeof(Slot) + row_bytes) + kernel::sample_slack);
   std::vector<Expected> expected;
   for (uint row = 0; row < rows; ++row) {
     // Mostly the usual encoding, so that the times mean something.

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include <algorithm>
+#include <functional>
 #include "shm_protocol/clock.hpp"
 
 namespace lidard {
@@ -33,6 +35,10 @@ struct StageTimes {
   std::array<Nanos, stage_names.size()> each{};
 
   Nanos& operator[](Stage stage) { return each.at(static_cast<std::size_t>(stage)); }
+  StageTimes& operator+=(const StageTimes& more) {
+    std::ranges::transform(each, more.each, each.begin(), std::plus());
+    return *this;
+  }
   bool operator==(const StageTimes&) const = default;
 };
 

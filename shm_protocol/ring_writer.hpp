@@ -41,6 +41,7 @@ class RingWriter {
 
   /// False once someone has deleted or replaced the file.
   bool has_its_name() const { return segment_.has_its_name(); }
+  bool has_readers() const { return segment_.has_readers(); }
 
   std::uint32_t slot_count() const { return header_->shape.slot_count; }
   std::span<std::byte> slot(std::uint64_t sequence) const;

@@ -32,11 +32,24 @@ struct Segment::Handles {
 
 namespace {
 
-struct flock whole_file(short type) {
-  struct flock lock{};
-  lock.l_type = type;
-  lock.l_whence = SEEK_SET;
-  return lock;
+/// Locks are on different bytes, so that no reader's can stand in anyone's way.
+enum class Role : std::uint8_t { creator, reader };
+
+struct flock lock_of(Role role, short type) {
+  return {.l_type = type, .l_whence = SEEK_SET, .l_start = static_cast<off_t>(role), .l_len = 1};
+}
+
+void take_role(int fd, Role role, const std::string& path) {
+  struct flock lock = lock_of(role, role == Role::creator ? F_WRLCK : F_RDLCK);
+  if (::fcntl(fd, F_OFD_SETLK, &lock) != 0) {
+    throw_errno("cannot lock " + path);
+  }
+}
+
+bool is_taken(int fd, Role role) {
+  // Asking about a read lock finds only write locks, and a reader cannot take one of those.
+  struct flock lock = lock_of(role, role == Role::creator ? F_RDLCK : F_WRLCK);
+  return ::fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
 void reserve_pages(int fd, std::size_t bytes) {
@@ -100,10 +113,7 @@ Segment Segment::create(const std::string& name, std::size_t bytes) {
   try {
     handles->object = {ipc::create_only, name.c_str(), ipc::read_write, ipc::permissions(0600)};
     handles->created_path = segment_path(name);
-    struct flock lock = whole_file(F_WRLCK);
-    if (::fcntl(handles->fd(), F_OFD_SETLK, &lock) != 0) {
-      throw_errno("cannot lock " + handles->created_path);
-    }
+    take_role(handles->fd(), Role::creator, handles->created_path);
     reserve_pages(handles->fd(), bytes);
     handles->region = {handles->object, ipc::read_write};
   } catch (const ipc::interprocess_exception& error) {
@@ -144,6 +154,7 @@ std::optional<Segment> Segment::open(const std::string& name, std::optional<uid_
       return std::nullopt;
     }
     check_trust(path, file, trusted);
+    take_role(handles->fd(), Role::reader, path);
     handles->region = {handles->object, ipc::read_only};
   } catch (const ipc::interprocess_exception& error) {
     if (error.get_native_error() == ENOENT) {
@@ -159,10 +170,8 @@ std::optional<Segment> Segment::open(const std::string& name, std::optional<uid_
 
 bool Segment::has_its_name() const { return names_file(handles_->created_path, handles_->fd()); }
 
-bool Segment::creator_is_alive() const {
-  // Asking about a read lock finds only write locks, and a reader cannot take one of those.
-  struct flock lock = whole_file(F_RDLCK);
-  return ::fcntl(handles_->fd(), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
-}
+bool Segment::has_readers() const { return is_taken(handles_->fd(), Role::reader); }
+
+bool Segment::creator_is_alive() const { return is_taken(handles_->fd(), Role::creator); }
 
 }  // namespace lidard

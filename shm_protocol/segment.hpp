@@ -11,7 +11,7 @@
 namespace lidard {
 
 /// A mapped POSIX shared-memory object. Its creator holds a lock on it, which the kernel drops
-/// when the creator dies, and which readers in any namespace can see.
+/// when the creator dies, and which readers in any namespace can see. Each reader holds another.
 class Segment {
  public:
   /// Zeroed, with every page reserved, and private until `publish_as`.
@@ -30,7 +30,9 @@ class Segment {
 
   std::span<std::byte> bytes() const { return bytes_; }
   bool creator_is_alive() const;
-  bool has_its_name() const;  ///< For the creator.
+  // For the creator.
+  bool has_its_name() const;
+  bool has_readers() const;
 
  private:
   struct Handles;

@@ -2,23 +2,15 @@
 
 #include <numbers>
 
+#include "client_lib/export/packed.hpp"
 #include "shm_protocol/frame_layout.hpp"
 
 namespace lidard::ros2 {
 namespace {
 
-/// The layouts of livox_ros_driver2.
-struct [[gnu::packed]] CloudPoint {
-  lidard_point point;
-  std::uint8_t tag, line;
-  double timestamp_ns;
-};
-
-struct CustomPoint {
-  std::uint32_t offset_ns;
-  float x, y, z;
-  std::uint8_t reflectivity, tag, line, padding;
-};
+// The layouts of livox_ros_driver2.
+constexpr std::uint32_t cloud_point_bytes = 26;
+constexpr std::uint32_t custom_point_bytes = 20;
 
 void put_header(Cdr& message, Nanos utc, std::string_view frame_id) {
   message.put(static_cast<std::int32_t>(utc / 1s), static_cast<std::uint32_t>((utc % 1s).count()),
@@ -41,9 +33,11 @@ std::shared_ptr<Cdr> with_image_header(const FrameView& frame, const std::string
   return message;
 }
 
-/// Appends `record(point, offset_ns, tag, line)` for each point, as seen from the place.
+/// Calls `record(out, point, offset_ns, tag, line)`, which returns its end, for each point as seen
+/// from the place.
 template <class Record>
-void put_points(Cdr& message, const FrameView& frame, const Place& place, const Record& record) {
+void put_points(Cdr& message, const FrameView& frame, const Place& place, std::size_t bytes_each,
+                Record record) {
   const auto points = frame.points();
   const auto times = frame.time_offsets_ns();
   const auto tags = frame.tags();
@@ -57,14 +51,13 @@ void put_points(Cdr& message, const FrameView& frame, const Place& place, const 
   const Eigen::Vector4f origin =
       place.in_vehicle.translation().homogeneous() - Eigen::Vector4f::UnitW();
   const bool has_pose = !place.in_vehicle.matrix().isIdentity(0);
-  std::byte* out = message.extend(points.size() * sizeof(record({}, 0, 0, 0)));
+  std::byte* out = message.extend(points.size() * bytes_each);
   for (std::size_t i = 0; i < points.size(); ++i) {
     lidard_point point = points[i];
     if (has_pose) {
       Eigen::Vector4f::Map(&point.x) = back * (Eigen::Vector4f::Map(&points[i].x) - origin);
     }
-    const auto each = record(point, times[i], tags[i], lines[i]);
-    std::memcpy(out + i * sizeof(each), &each, sizeof(each));
+    out = record(out, point, times[i], tags[i], lines[i]);
   }
 }
 
@@ -82,16 +75,17 @@ Message point_cloud(const FrameView& frame, const Place& place) {
   constexpr std::uint8_t float64 = 8;
   const std::int64_t start_ns = frame.header().start_host_ns;
   const auto count = static_cast<std::uint32_t>(frame.points().size());
-  const std::uint32_t step = sizeof(CloudPoint);
+  const std::uint32_t step = cloud_point_bytes;
   const auto message = with_header(Nanos(start_ns), place.id);
   message->put(1U, count, 7U);
   message->put("x", 0U, float32, 1U, "y", 4U, float32, 1U, "z", 8U, float32, 1U);
   message->put("intensity", 12U, float32, 1U, "tag", 16U, uint8, 1U, "line", 17U, uint8, 1U);
   message->put("timestamp", 18U, float64, 1U);
   message->put(false, step, step * count, step * count);
-  put_points(*message, frame, place,
-             [=](lidard_point point, std::uint32_t offset_ns, std::uint8_t tag, std::uint8_t line) {
-               return CloudPoint{point, tag, line, static_cast<double>(start_ns + offset_ns)};
+  put_points(*message, frame, place, step,
+             [=](std::byte* out, lidard_point point, std::uint32_t offset_ns, std::uint8_t tag,
+                 std::uint8_t line) {
+               return put_packed(out, point, tag, line, static_cast<double>(start_ns + offset_ns));
              });
   message->put(true);
   return message;
@@ -102,18 +96,13 @@ Message custom_message(const FrameView& frame, const Place& place, std::uint8_t 
   const auto count = static_cast<std::uint32_t>(frame.points().size());
   const auto message = with_header(Nanos(start_ns), place.id);
   message->put(start_ns, count, lidar_id, std::array<std::uint8_t, 3>{}, count);
-  put_points(*message, frame, place,
-             [](lidard_point p, std::uint32_t offset_ns, std::uint8_t tag, std::uint8_t line) {
+  put_points(*message, frame, place, custom_point_bytes,
+             [](std::byte* out, lidard_point p, std::uint32_t offset_ns, std::uint8_t tag,
+                std::uint8_t line) {
                // A view may be overwritten with anything.
-               return CustomPoint{offset_ns,
-                                  p.x,
-                                  p.y,
-                                  p.z,
-                                  static_cast<std::uint8_t>(
-                                      p.intensity > 0 && p.intensity < 256 ? p.intensity : 0),
-                                  tag,
-                                  line,
-                                  0};
+               const auto reflectivity = static_cast<std::uint8_t>(
+                   p.intensity > 0 && p.intensity < 256 ? p.intensity : 0);
+               return put_packed(out, offset_ns, p.x, p.y, p.z, reflectivity, tag, line, '\0');
              });
   return message;
 }

@@ -14,7 +14,7 @@ FrameLimits FrameLimits::for_rates(std::uint32_t datagrams_per_s, std::uint32_t 
 Batch::Batch(FrameLimits limits)
     : limits_(limits),
       samples_at_(round_up(limits.datagrams * sizeof(kernel::Slot), 64)),
-      pages_(samples_at_ + limits.datagrams * max_sample_bytes) {}
+      pages_(samples_at_ + limits.datagrams * stride) {}
 
 std::optional<std::uint32_t> Batch::insert(const Datagram& datagram, std::uint32_t time_ns) {
   if (count_ == limits_.datagrams || returns_ + datagram.slot.records > limits_.returns) {

@@ -5,6 +5,8 @@
 #include <memory>
 #include <optional>
 
+#include <functional>
+#include <numeric>
 #include "daemon/livox/models.hpp"
 #include "kernels/pages.hpp"
 
@@ -42,10 +44,24 @@ struct Placement {
   const Model* model = nullptr;  ///< If known.
 };
 
+/// Empty ones included.
+inline std::uint32_t returns_in(std::span<const kernel::Slot> slots) {
+  return std::transform_reduce(slots.begin(), slots.end(), 0U, std::plus(),
+                               std::mem_fn(&kernel::Slot::records));
+}
+
 /// One frame's datagrams as kernels read them: a table of slots in time order, then the samples at
 /// a fixed stride in the order they came. A datagram that comes late moves only table entries.
 class Batch {
  public:
+  /// A batch's first slots. Another thread may use it while the batch grows, if they are settled.
+  struct Front {
+    std::span<std::byte> memory;
+    std::size_t used_bytes;
+    std::span<const kernel::Slot> slots;
+    Generation generation;
+  };
+
   explicit Batch(FrameLimits limits);
 
   /// Where the datagram went in the table, or nothing if the batch is full.
@@ -61,7 +77,11 @@ class Batch {
   }
 
   std::span<std::byte> memory() const { return pages_.bytes(); }
-  std::size_t used_bytes() const { return samples_at_ + stored_ * max_sample_bytes; }
+  std::size_t used_bytes() const { return samples_at_ + stored_ * stride; }
+
+  Front front(std::size_t count) const {
+    return {memory(), used_bytes(), slots().first(count), generation_};
+  }
 
   /// Once every slot is collated, lets the next samples take the same, still cached, memory.
   void forget_samples() { stored_ = 0; }
@@ -75,6 +95,7 @@ class Batch {
 
  private:
   friend class BatchPool;
+  static constexpr std::size_t stride = max_sample_bytes + kernel::sample_slack;
 
   FrameLimits limits_;
   std::size_t samples_at_;

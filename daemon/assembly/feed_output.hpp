@@ -19,6 +19,9 @@ class ImuOutput {
   virtual ~ImuOutput() = default;
 
   virtual void imu(const ImuReading& reading) = 0;
+
+  /// Whether anyone needs samples before the next points are drained. It may make a system call.
+  virtual bool look_for_readers() { return false; }
 };
 
 /// One sensor's way into one point stream.

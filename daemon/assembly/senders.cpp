@@ -145,6 +145,13 @@ Demand Senders::advance(Nanos now) {
   return all;
 }
 
+bool Senders::look_for_imu_readers() const {
+  // Each is asked, since each keeps its answer.
+  return std::ranges::count_if(feeds_, [](const auto& each) {
+           return each.second && each.second->look_for_imu_readers();
+         }) > 0;
+}
+
 void Senders::finish() {
   for (const auto& [sender, each] : feeds_) {
     if (each) {

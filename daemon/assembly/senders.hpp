@@ -26,6 +26,7 @@ class Senders {
 
   void push(const UdpPacket& packet, Arrival arrival);
   Demand advance(Nanos now);
+  bool look_for_imu_readers() const;
   void finish();
 
   /// For the end of a file: with no sensor yet, even a few datagrams make one.

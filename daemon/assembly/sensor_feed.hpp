@@ -50,6 +50,8 @@ class SensorFeed {
   /// Call after pushing all that had come by `now`.
   Demand advance(Nanos now);
 
+  bool look_for_imu_readers() const { return imu_ && imu_->look_for_readers(); }
+
   /// Gives out everything. Whatever comes later is a new epoch.
   void finish();
 

@@ -11,6 +11,7 @@ namespace {
 constexpr Nanos max_drain_interval = 40ms;
 constexpr Nanos imu_period = 5ms;
 constexpr Nanos idle_after = 50ms;
+constexpr Nanos last_drain_lead = 3ms;
 
 /// Being preempted between the two readings would look like a step of UTC.
 Arrival both_clocks() {
@@ -44,10 +45,7 @@ void Receiver::post(std::function<void()> task) {
 }
 
 void Receiver::add(std::shared_ptr<Inlet> inlet) {
-  post([this, inlet = std::move(inlet)] {
-    served_.push_back({inlet});
-    watch_imu(*inlet, true);
-  });
+  post([this, inlet = std::move(inlet)] { served_.push_back({inlet}); });
 }
 
 void Receiver::remove(std::shared_ptr<Inlet> inlet) {
@@ -61,10 +59,9 @@ void Receiver::remove(std::shared_ptr<Inlet> inlet) {
 }
 
 void Receiver::retire(Served& served) {
-  serve(served, true, served.inlet->imu.has_value(), both_clocks());
+  serve(served, true, true, both_clocks());
   served.inlet->senders.finish();
-  follow(served, false);
-  watch_imu(*served.inlet, false);
+  follow(served, false, false);
 }
 
 void Receiver::run_tasks() {
@@ -83,46 +80,51 @@ void Receiver::run_tasks() {
   }
 }
 
-Nanos Receiver::drain_interval(const Inlet& inlet) {
+Nanos Receiver::drain_interval(const Served& served) {
+  const Inlet& inlet = *served.inlet;
   // On a shared port, IMU samples wait for the drain.
   return std::min(inlet.data.patience(inlet.senders.sensors()),
-                  inlet.imu ? max_drain_interval : imu_period);
+                  served.imu_has_readers && !inlet.imu ? imu_period : max_drain_interval);
 }
 
-void Receiver::watch_imu(const Inlet& inlet, bool on) const {
-  if (inlet.imu) {
-    poller_.watch(inlet.imu->fd(), on);
+/// One drain comes shortly before a frame closes, so that the last ones have little to do.
+Nanos Receiver::next_drain(const Served& served) {
+  const Nanos demanded = served.demand.at;
+  const bool is_far = demanded - served.drained_at > 3 * last_drain_lead;
+  return std::min(is_far ? demanded - last_drain_lead : demanded,
+                  served.drained_at + drain_interval(served));
+}
+
+void Receiver::follow(Served& served, bool data, bool imu) {
+  const Inlet& inlet = *served.inlet;
+  if (std::exchange(served.followed, data) != data) {
+    poller_.watch(inlet.data.fd(), data);
+  }
+  if (inlet.imu && std::exchange(served.imu_followed, imu) != imu) {
+    poller_.watch(inlet.imu->fd(), imu);
   }
 }
 
-void Receiver::follow(Served& served, bool on) {
-  if (std::exchange(served.followed, on) != on) {
-    poller_.watch(served.inlet->data.fd(), on);
-  }
-}
-
-/// Chooses the data sockets to follow, and returns when to wake anyway.
+/// Chooses the sockets to follow, and returns when to wake anyway.
 Nanos Receiver::prepare_wait() {
   Nanos wake_at = never;
   for (Served& served : served_) {
-    follow(served,
-           served.demand.each_datagram || served.drained_at - served.last_data > idle_after);
-    wake_at =
-        std::min({wake_at, served.demand.at,
-                  served.followed ? never : served.drained_at + drain_interval(*served.inlet)});
+    const bool is_idle = served.drained_at - served.last_data > idle_after;
+    follow(served, is_idle || served.demand.each_datagram, is_idle || served.imu_has_readers);
+    wake_at = std::min(wake_at, served.followed ? served.demand.at : next_drain(served));
   }
   return wake_at;
 }
 
 void Receiver::serve(Served& served, bool data_ready, bool imu_ready, Arrival now) {
   Inlet& inlet = *served.inlet;
-  if (imu_ready && inlet.imu) {
+  // A drain that would need a wake-up of its own soon takes this one instead.
+  const Nanos slack = std::min(drain_interval(served) / 2, imu_period + 500us);
+  const bool drains = data_ready || now.steady + slack >= next_drain(served);
+  if (inlet.imu && (imu_ready || (drains && !served.imu_followed))) {
     inlet.imu->drain(*slots_, now, inlet.senders);
   }
-  // A drain that would need a wake-up of its own soon takes this one instead.
-  const Nanos interval = drain_interval(inlet);
-  const Nanos due = std::min(served.demand.at, served.drained_at + interval);
-  if (!data_ready && now.steady + std::min(interval / 2, imu_period + 500us) < due) {
+  if (!drains) {
     return;
   }
   const DataSocket::Drained drained = inlet.data.drain(*slots_, now, inlet.senders);
@@ -132,6 +134,7 @@ void Receiver::serve(Served& served, bool data_ready, bool imu_ready, Arrival no
   }
   // Deadlines must not pass over datagrams that are still queued.
   served.demand = drained.is_empty ? inlet.senders.advance(now.steady) : Demand{now.steady, true};
+  served.imu_has_readers = inlet.senders.look_for_imu_readers();
 }
 
 void Receiver::run() {

@@ -28,7 +28,8 @@ struct Inlet {
 
 /// The receive thread. Waking for each datagram would be most of its cost, so it lets datagrams
 /// queue and drains them together. It follows a socket's readiness only while the socket is idle
-/// or a frame is about to close. Asio cannot do that: its reactor wakes at each arrival.
+/// or a frame is about to close, and an IMU's while its samples have a reader. Asio cannot do that:
+/// its reactor wakes at each arrival.
 class Receiver {
  public:
   Receiver();
@@ -53,17 +54,19 @@ class Receiver {
     Nanos drained_at{};
     Nanos last_data{};
     Demand demand;
+    bool imu_has_readers = false;
     bool followed = false;
+    bool imu_followed = false;
   };
 
   void run();
   void run_tasks();
   Nanos prepare_wait();
   void serve(Served& served, bool data_ready, bool imu_ready, Arrival now);
-  void watch_imu(const Inlet& inlet, bool on) const;
-  void follow(Served& served, bool on);
+  void follow(Served& served, bool data, bool imu);
   void retire(Served& served);
-  static Nanos drain_interval(const Inlet& inlet);
+  static Nanos drain_interval(const Served& served);
+  static Nanos next_drain(const Served& served);
 
   Descriptor wake_;
   std::mutex mutex_;

@@ -14,10 +14,11 @@ std::size_t max_runs(const Recipe& recipe, std::size_t sources) {
 
 }  // namespace
 
-History::History(Workspace& space, const Window& window, const Recipe& recipe, std::size_t sources)
+History::History(Workspace& space, Window& window, const Recipe& recipe, std::size_t sources)
     : space_(space),
       window_(window),
-      tally_at_(space.reserve<kernel::Tally>(1)),
+      uncounted_(sources),
+      tallies_at_(space.reserve<kernel::Tally>(sources)),
       runs_at_(space.reserve<kernel::Run>(max_runs(recipe, sources))),
       knots_at_(space.reserve<kernel::Rotation>((UINT32_MAX >> kernel::knot_shift) + 2)) {
   std::size_t points = 0;
@@ -31,16 +32,36 @@ History::History(Workspace& space, const Window& window, const Recipe& recipe, s
   }
 }
 
-kernel::Tally History::store(Collator& collator, const Batch& batch, std::uint32_t source,
-                             const Window::Part& part) {
+void History::store(Collator& collator, const Batch& batch, std::uint32_t source,
+                    Window::Part part) {
+  if (uncounted_[source]) {
+    wait_for_counts();  // This part's points follow that one's.
+  }
+  Window::Part& added = window_.add(source, std::move(part));
+  uncounted_[source] = &added;
   // A stored time is the low 32 bits of the sensor's.
   const auto zero_ns =
       static_cast<std::uint32_t>(batch.slots().front().time_ns - batch.header.start_sensor_ns);
   collator.run(space_.device(), space_.shared(batch.memory()), batch.generation(),
                {space_.work(), clouds_[source], zero_ns, window_.capacity(source)},
-               {part.first_slot, part.end_slot, part.first_point, tally_at_});
-  const kernel::Tally tally = space_.read_tally(space_.work(), tally_at_);
-  return {tally.end_output - part.first_point, tally.dropped};
+               {added.first_slot, added.end_slot, added.first_point,
+                static_cast<std::uint32_t>(tallies_at_ + source * sizeof(kernel::Tally))});
+}
+
+void History::wait_for_counts() {
+  const auto tallies = space_.read<kernel::Tally>(space_.work(), tallies_at_, uncounted_.size());
+  for (std::size_t source = 0; source < tallies.size(); ++source) {
+    if (Window::Part* part = std::exchange(uncounted_[source], nullptr)) {
+      part->points = checked_count(tallies[source].end_output - part->first_point, part->returns);
+      part->filtered = tallies[source].dropped;
+      filtered_ += part->filtered;
+    }
+  }
+}
+
+std::uint32_t History::count_stored() {
+  wait_for_counts();
+  return std::exchange(filtered_, 0);
 }
 
 void History::gather(const Window::Contents& contents, std::vector<kernel::Rotation> knots,

@@ -9,21 +9,28 @@ namespace lidard {
 /// The collated points of a window, on the device.
 class History {
  public:
-  History(Workspace& space, const Window& window, const Recipe& recipe, std::size_t sources);
+  History(Workspace& space, Window& window, const Recipe& recipe, std::size_t sources);
 
-  /// Collates the part's slots into its place, and waits for the counts.
-  kernel::Tally store(Collator& collator, const Batch& batch, std::uint32_t source,
-                      const Window::Part& part);
+  /// Adds the part to the window, and collates its slots into its place. The sensors' parts share
+  /// one wait for their counts.
+  void store(Collator& collator, const Batch& batch, std::uint32_t source, Window::Part part);
+
+  /// Fills in the counts of all parts. Returns how many returns were filtered since the last call.
+  std::uint32_t count_stored();
 
   /// Writes the window's points in time order. With knots, it deskews them.
   void gather(const Window::Contents& contents, std::vector<kernel::Rotation> knots,
               const Points& to);
 
  private:
+  void wait_for_counts();
+
   Workspace& space_;
-  const Window& window_;
+  Window& window_;
+  std::vector<Window::Part*> uncounted_;  ///< By source; may be null.
+  std::uint32_t filtered_ = 0;
   std::vector<kernel::Cloud> clouds_;
-  std::uint32_t tally_at_;
+  std::uint32_t tallies_at_;
   std::uint32_t runs_at_;
   std::uint32_t knots_at_;
   std::uint32_t cursors_at_ = 0;

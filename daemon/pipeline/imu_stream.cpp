@@ -38,7 +38,9 @@ void ImuStream::imu(const ImuReading& reading) {
   outline_.header = header;
   outline_.header.section_count = imu_sections.size();
   ring_.publish(outline_);
-  vitals_->imu_latencies.add(utc_now() - Nanos(header.received_host_ns));
+  if (has_readers_) {
+    vitals_->imu_latencies.add(utc_now() - Nanos(header.received_host_ns));
+  }
 }
 
 }  // namespace lidard

@@ -17,12 +17,17 @@ class ImuStream final : public ImuOutput {
   bool has_its_name() const { return ring_.has_its_name(); }
 
   void imu(const ImuReading& reading) override;
+  bool look_for_readers() override {
+    has_readers_ = ring_.has_readers();
+    return has_readers_;
+  }
 
  private:
   Outline outline_ = plan_frame(imu_sections, 1);
   Mount mount_;
   std::shared_ptr<Vitals> vitals_;
   RingWriter ring_;
+  bool has_readers_ = true;
 };
 
 }  // namespace lidard

@@ -74,14 +74,17 @@ bool Pipeline::only_collates(const Recipe& recipe, std::size_t sources) {
 
 Outline Pipeline::finish(const Slice& slice, std::span<const GyroSamples> gyros,
                          std::span<std::byte> frame) {
-  Buffer& out = space_.shared(frame);
-  const bool is_timed = device_.is_host() || frames_++ % frames_per_timing == 1;
-  device_.begin(is_timed);
+  Workspace& space = has_started() ? host_space_ : space_;
+  Buffer& out = space.shared(frame);
+  space.device().begin(is_timed());
 
   intake_ = {};
   window_.slide(slice);
   for (const Slice::Piece& piece : slice.pieces) {
-    take(piece, out);
+    take(piece, space, out);
+  }
+  if (history_) {
+    intake_.filtered = history_->count_stored();
   }
   Window::Contents contents = window_.contents(slice);
   intake_.datagrams = contents.new_datagrams;
@@ -116,69 +119,80 @@ Outline Pipeline::finish(const Slice& slice, std::span<const GyroSamples> gyros,
   download(FrameFormat::device_sections(outline_).subspan(history_ ? 0 : point_sections.size()),
            out);
   format_.describe(slice, contents, outline_, frame);
-  if (is_timed) {
-    last_times_ = device_.times();
-    last_times_[Stage::collate] += std::exchange(early_time_, 0ns);
+  if (is_timed()) {
+    last_times_ = early_.times += space.device().times();
   }
+  early_ = {};
+  ++frames_;
   return outline_;
 }
 
-void Pipeline::start(Batch& batch, std::span<std::byte> frame) {
-  if (batch.settled <= slots_done_) {
+bool Pipeline::is_timed() const { return device_.is_host() || frames_ % frames_per_timing == 1; }
+
+void Pipeline::start(const Batch::Front& settled, std::span<std::byte> frame) {
+  if (settled.slots.size() <= early_.slots) {
     return;
   }
-  if (slots_done_ == 0) {
+  if (!has_started()) {
     outline_ = format_.plan(format_.limits());
   }
-  device_.begin(true);
-  collate_into_frame(batch, batch.settled, space_.shared(frame));
-  early_time_ += StageTimes(device_.times())[Stage::collate];
-  if (slots_done_ == batch.slots().size()) {
-    batch.forget_samples();
-  }
+  device_.begin(is_timed());
+  device_.upload(space_.shared(settled.memory), settled.used_bytes);
+  early_.tally = collate_into_frame(settled, space_, space_.shared(frame));
+  early_.slots = static_cast<std::uint32_t>(settled.slots.size());
+  early_.times += device_.times();
 }
 
-/// One wait brings both the points and their count.
-void Pipeline::collate_into_frame(const Batch& batch, std::uint32_t end_slot, Buffer& frame) {
-  collators_.front().run(device_, space_.shared(batch.memory()), batch.generation(),
-                         {frame, format_.cloud_in(outline_), batch.slots().front().time_ns},
-                         {slots_done_, end_slot, done_.end_output, tally_at()});
-  const lidard_section& last = outline_.find(point_sections.back());
-  device_.download(frame, tally_at(), last.offset + last.bytes - tally_at());
-  device_.wait();
+/// Goes on from what `start` has done. One wait brings both the points and their count.
+kernel::Tally Pipeline::collate_into_frame(const Batch::Front& front, Workspace& space,
+                                           Buffer& frame) {
+  Device& device = space.device();
+  const auto slots = static_cast<std::uint32_t>(front.slots.size());
+  collators_.front().run(device, space.shared(front.memory), front.generation,
+                         {frame, format_.cloud_in(outline_), front.slots.front().time_ns},
+                         {early_.slots, slots, early_.tally.end_output, tally_at()});
+  const std::uint32_t most =
+      early_.tally.end_output + returns_in(front.slots.subspan(early_.slots));
+  std::size_t from = tally_at();
+  std::size_t end = from;
+  for (lidard_section section : outline_.sections().first(point_sections.size())) {
+    if (section.offset > end + page_bytes) {
+      device.download(frame, from, end - from);
+      from = section.offset;
+    }
+    set_rows(section, most);
+    end = section.offset + section.bytes;
+  }
+  device.download(frame, from, end - from);
+  device.wait();
   kernel::Tally tally{};
   std::memcpy(&tally, &frame.memory()[tally_at()], sizeof(tally));
-  done_ = {tally.end_output, done_.dropped + tally.dropped};
-  slots_done_ = end_slot;
+  return {checked_count(tally.end_output, most), early_.tally.dropped + tally.dropped};
 }
 
 /// Brings a batch's datagrams into the window.
-void Pipeline::take(const Slice::Piece& piece, Buffer& frame) {
+void Pipeline::take(const Slice::Piece& piece, Workspace& space, Buffer& frame) {
   const Batch& batch = *piece.batch;
-  device_.upload(space_.shared(batch.memory()), batch.used_bytes());
+  space.device().upload(space.shared(batch.memory()), batch.used_bytes());
   const std::vector<float> means =
       recipe_.datagram_reflectivity ? mean_reflectivities(batch) : std::vector<float>();
-  for (Window::Part& each : window_.split(batch)) {
-    Window::Part& part = window_.add(piece.source, std::move(each));
-    kernel::Tally tally{};
-    if (history_) {
-      tally = history_->store(collators_[piece.source], batch, piece.source, part);
-    } else {
-      if (slots_done_ == 0) {
-        // With the size known the sections lie close together, and the download is small.
-        outline_ = format_.plan({part.end_slot, part.returns});
-      }
-      collate_into_frame(batch, part.end_slot, frame);
-      tally = std::exchange(done_, {});
-      slots_done_ = 0;
-    }
-    part.points = checked_count(tally.end_output, part.returns);
-    part.filtered = tally.dropped;
+  for (Window::Part& part : window_.split(batch)) {
     for (std::size_t slot = part.first_slot; slot < part.end_slot && !means.empty(); ++slot) {
       part.reflectivities.emplace_back(batch.stamp_of(batch.slots()[slot]), means[slot]);
     }
     intake_.returns += part.returns;
-    intake_.filtered += part.filtered;
+    if (history_) {
+      history_->store(collators_[piece.source], batch, piece.source, std::move(part));
+      continue;
+    }
+    if (!has_started()) {
+      // With the size known the sections lie close together, and take one download.
+      outline_ = format_.plan({part.end_slot, part.returns});
+    }
+    const kernel::Tally tally = collate_into_frame(batch.front(part.end_slot), space, frame);
+    part.points = tally.end_output;
+    part.filtered = intake_.filtered = tally.dropped;
+    window_.add(piece.source, std::move(part));
   }
 }
 

@@ -6,6 +6,7 @@
 #include "daemon/pipeline/history.hpp"
 #include "daemon/pipeline/mesh_stage.hpp"
 #include "daemon/pipeline/voxel_stage.hpp"
+#include "kernels/host_device.hpp"
 
 namespace lidard {
 
@@ -29,10 +30,10 @@ class Pipeline {
   /// Readies a batch's or a frame's memory now instead of at its first use. It must outlive this.
   void prepare(std::span<std::byte> memory) { space_.shared(memory); }
 
-  /// Collates the slots that have settled since the last call, so that `finish` has little left.
-  /// Only if `only_collates`, and on the host: on a GPU each chain costs nearly a whole frame's
-  /// time.
-  void start(Batch& batch, std::span<std::byte> frame);
+  /// Only if `only_collates`: collates those of a batch's settled slots that it has not yet.
+  /// `finish` then does the few others on the host, and leaves the device alone.
+  void start(const Batch::Front& settled, std::span<std::byte> frame);
+  bool has_started() const { return early_.slots > 0; }
 
   /// Completes the frame's data, and returns its outline for the caller to write. Deskewing uses
   /// the first of `gyros` that covers the frame.
@@ -49,8 +50,17 @@ class Pipeline {
   StageTimes stage_times() const { return last_times_; }
 
  private:
-  void collate_into_frame(const Batch& batch, std::uint32_t end_slot, Buffer& frame);
-  void take(const Slice::Piece& piece, Buffer& frame);
+  /// What `start` has done.
+  struct Early {
+    std::uint32_t slots = 0;
+    kernel::Tally tally{};
+    StageTimes times;
+  };
+
+  bool is_timed() const;
+
+  void take(const Slice::Piece& piece, Workspace& space, Buffer& frame);
+  kernel::Tally collate_into_frame(const Batch::Front& front, Workspace& space, Buffer& frame);
   std::vector<float> mean_reflectivities(const Batch& batch);
   void scan(const PlanarScan& plan, const Points& points, Buffer& frame);
   void download(std::span<const lidard_section> sections, Buffer& frame);
@@ -64,6 +74,8 @@ class Pipeline {
   Pages warm_up_output_{page_bytes};
   Workspace space_;
   Device& device_;
+  HostDevice host_;
+  Workspace host_space_{host_};
   std::vector<Collator> collators_;
   std::optional<History> history_;  ///< Without one, points are collated straight into the frame.
   std::optional<VoxelStage> voxel_;
@@ -72,9 +84,7 @@ class Pipeline {
   std::uint32_t means_at_ = 0;
 
   Outline outline_;
-  std::uint32_t slots_done_ = 0;
-  kernel::Tally done_{};
-  Nanos early_time_{};
+  Early early_;
   Intake intake_;
   std::uint64_t frames_ = 0;
   StageTimes last_times_;

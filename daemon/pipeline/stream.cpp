@@ -116,16 +116,30 @@ void Stream::prepare_device() {
 }
 
 void Stream::progress(Batch& batch, bool about_to_close) {
+  const Batch::Front settled = batch.front(batch.settled);
   if (own_host_) {
-    if (batch.settled > 0) {
-      on_device([&](Pipeline& pipeline) { pipeline.start(batch, sink_->begin()); });
+    on_device([&](Pipeline& pipeline) { pipeline.start(settled, sink_->begin()); });
+    if (batch.settled == batch.slots().size()) {
+      batch.forget_samples();
     }
-  } else if (about_to_close && !compute_.began_on_host() && compute_.has_thread() &&
-             waiting_ == 0 && !std::exchange(warmed_, true)) {
-    compute_.submit(std::packaged_task<void()>([this, self = shared_from_this()] {
-      on_device([](Pipeline& pipeline) { pipeline.warm_up(); });
-    }));
+    return;
   }
+  if (!about_to_close || compute_.began_on_host() || !compute_.has_thread() || is_busy() ||
+      std::exchange(has_given_notice_, true)) {
+    return;
+  }
+  // On a GPU each chain costs nearly a whole frame's time, so there is only this one.
+  is_starting_ = true;
+  compute_.submit(std::packaged_task<void()>([this, self = shared_from_this(), settled] {
+    on_device([&](Pipeline& pipeline) {
+      if (Pipeline::only_collates(plan_.recipe, plan_.sources.size())) {
+        pipeline.start(settled, sink_->begin());
+      } else {
+        pipeline.warm_up();
+      }
+    });
+    is_starting_ = false;
+  }));
 }
 
 void Stream::submit(Slice slice) {
@@ -137,39 +151,51 @@ void Stream::submit(Slice slice) {
     }
   }
   if (own_host_ || !compute_.has_thread()) {
-    publish(slice, gyros);
+    finish(slice, gyros);
     return;
-  }
-  warmed_ = false;
-  const auto is_full = [&] { return waiting_ == max_frames_waiting(plan_); };
-  if (plan_.wait_for_device && is_full()) {
-    compute_.drain();
   }
   lidard_frame_header& header = slice.header;
   header.lost_datagrams += dropped_.lost_datagrams;
   header.flags |= dropped_.flags & LIDARD_FRAME_NEW_EPOCH;
   header.dropped_frames = dropped_.dropped_frames;
+  dropped_ = {};
+  if (std::exchange(has_given_notice_, false) && !is_busy() && pipeline_ &&
+      pipeline_->has_started()) {
+    publish(slice, pipeline_->finish(slice, gyros, sink_->begin()));
+  } else {
+    enqueue(std::move(slice), std::move(gyros));
+  }
+}
+
+void Stream::enqueue(Slice slice, std::vector<GyroSamples> gyros) {
+  const auto is_full = [&] { return waiting_ == max_frames_waiting(plan_); };
+  if (plan_.wait_for_device && is_full()) {
+    compute_.drain();
+  }
   if (is_full()) {
-    dropped_ = header;
+    dropped_ = slice.header;
     ++dropped_.dropped_frames;
     vitals_->add(Count::dropped_frames);
     vitals_->add(Count::datagrams, slice.datagrams());
     return;
   }
-  dropped_ = {};
   ++waiting_;
   compute_.submit(
       std::packaged_task<void()>([this, self = shared_from_this(), held = std::move(slice),
                                   rates = std::move(gyros)]() mutable {
-        publish(held, rates);
+        finish(held, rates);
         held.pieces.clear();
         --waiting_;
       }));
 }
 
-void Stream::publish(const Slice& slice, std::span<const GyroSamples> gyros) {
+void Stream::finish(const Slice& slice, std::span<const GyroSamples> gyros) {
   Outline outline;
   on_device([&](Pipeline& pipeline) { outline = pipeline.finish(slice, gyros, sink_->begin()); });
+  publish(slice, outline);
+}
+
+void Stream::publish(const Slice& slice, Outline outline) {
   lidard_frame_header& header = outline.header;
   if (header.time_source == LIDARD_TIME_HOST) {
     // While a window fills, better estimates can move its first datagram back.

@@ -46,9 +46,12 @@ class Stream final : public std::enable_shared_from_this<Stream> {
 
   template <class Work>
   void on_device(const Work& work);
+  bool is_busy() const { return waiting_ > 0 || is_starting_; }
   void progress(Batch& batch, bool about_to_close);
   void submit(Slice slice);
-  void publish(const Slice& slice, std::span<const GyroSamples> gyros);
+  void enqueue(Slice slice, std::vector<GyroSamples> gyros);
+  void finish(const Slice& slice, std::span<const GyroSamples> gyros);
+  void publish(const Slice& slice, Outline outline);
 
   StreamPlan plan_;
   Compute& compute_;
@@ -58,7 +61,7 @@ class Stream final : public std::enable_shared_from_this<Stream> {
   std::unique_ptr<Device> own_host_;
   std::vector<std::unique_ptr<Input>> inputs_;
 
-  // Of the thread that runs the device.
+  // Of the thread that runs the device, and of the feeds' thread while nothing is waiting for it.
   std::unique_ptr<ImageSource> images_;
   std::unique_ptr<Pipeline> pipeline_;
   const Device* pipeline_device_ = nullptr;
@@ -67,10 +70,11 @@ class Stream final : public std::enable_shared_from_this<Stream> {
 
   // Of the feeds' thread.
   Merger merger_;
-  bool warmed_ = false;
+  bool has_given_notice_ = false;
   lidard_frame_header dropped_{};  ///< What the frames since the last submitted one had to report.
 
-  std::atomic<std::int64_t> waiting_ = 0;
+  std::atomic<std::int64_t> waiting_ = 0;  ///< Frames.
+  std::atomic<bool> is_starting_ = false;
 };
 
 }  // namespace lidard

@@ -53,7 +53,7 @@ class Window {
   /// One part, or two if the window's start will come to lie inside the batch.
   std::vector<Part> split(const Batch& batch) const;
 
-  /// Finds the part a place. Fill in the rest before adding another.
+  /// Finds the part a place. Fill in the rest before adding another of that source.
   Part& add(std::uint32_t source, Part part);
 
   Contents contents(const Slice& slice) const;

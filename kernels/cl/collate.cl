@@ -33,9 +33,9 @@ FUNCTION void collate_emit(const CollateJob* job, Memory memory, Slot slot, uint
   ARRAY_AT(float4, memory.out, job->to.xyzi_at)[point] = apply_pose(job, decoded.xyzi);
   ARRAY_AT(uint, memory.out, job->to.time_at)
   [point] = slot.time_ns - job->zero_ns + ((firing * slot.firing_q8 + 128U) >> 8U);
-  memory.out[job->to.tag_at + point] = decoded.tag;
-  memory.out[job->to.line_at + point] =
-      AS(uchar, firing - small_quotient(firing, slot.lines) * slot.lines);
+  ARRAY_AT(uchar, memory.out, job->to.tag_at)[point] = decoded.tag;
+  ARRAY_AT(uchar, memory.out, job->to.line_at)
+  [point] = AS(uchar, firing - small_quotient(firing, slot.lines) * slot.lines);
 }
 
 COMPACTION(collate, CollateJob, Slot)

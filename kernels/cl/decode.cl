@@ -38,7 +38,7 @@ FUNCTION uint record_at(Slot slot, uint record) {
 FUNCTION bool is_real_return(GLOBAL const uchar* batch, Slot slot, uint record) {
   GLOBAL const uchar* bytes = batch + record_at(slot, record);
   if (is_cartesian(slot)) {
-    return (load_u32(bytes) | load_u32(bytes + 4) | load_u32(bytes + 8)) != 0U;
+    return !are_12_zeros(bytes);
   }
   return (load_u32(bytes) | (slot.encoding == encoding_centimetres ? load_u16(bytes + 4) : 0U)) !=
          0U;
@@ -77,8 +77,7 @@ FUNCTION Return decode_return(GLOBAL const uchar* batch, Slot slot, uint record)
   const uchar reflectivity = reflectivity_of(batch, slot, record);
   Return decoded;
   if (is_cartesian(slot)) {
-    decoded.xyzi = convert_float4(
-        make_int4(load_i32(bytes), load_i32(bytes + 4), load_i32(bytes + 8), reflectivity));
+    decoded.xyzi = convert_float4(load_int4(bytes) & make_int4(-1, -1, -1, 0xFF));
     decoded.tag = slot.encoding == encoding_cartesian ? 0 : bytes[13];
   } else if (slot.encoding == encoding_centimetres) {
     decoded.xyzi = convert_float4(make_int4(10 * load_i16(bytes), 10 * load_i16(bytes + 2),

@@ -15,6 +15,8 @@
 #define ARRAY_AT(type, base, offset) ((__global type*)((base) + (offset)))
 #define make_int4(x, y, z, w) ((int4)((x), (y), (z), (w)))
 #define load_i32(bytes) as_int(vload4(0, (bytes)))
+#define load_int4(bytes) as_int4(vload16(0, (bytes)))
+#define are_12_zeros(bytes) ((load_i32(bytes) | load_i32((bytes) + 4) | load_i32((bytes) + 8)) == 0)
 #define make_float4(x, y, z, w) ((float4)((x), (y), (z), (w)))
 
 #define lane_count 4U

@@ -11,6 +11,9 @@ enum Encoding {
                               ///< tag
 };
 
+/// Kernels may read this many bytes past a datagram's samples.
+enum { sample_slack = 16 };
+
 STRUCT(Slot) {
   uint samples_at;  ///< Bytes from the start of the batch.
   uint time_ns;     ///< Of the first firing, from the start of the frame's period.

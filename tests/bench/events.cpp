@@ -5,9 +5,9 @@
 #include <lidard/client.hpp>
 #include <thread>
 
-#include "daemon/sim/simulation.hpp"
 #include "shm_protocol/names.hpp"
 #include "tests/bench/rig.hpp"
+#include "tests/support/live_sources.hpp"
 
 namespace lidard::bench {
 namespace {
@@ -69,9 +69,7 @@ void time_connections(const Options& options, Report& report) {
     const bool reboots = round % 2 == 1;
     (reboots ? plan.power_cuts : plan.faults.outages).push_back({cut_at, 1s});
     const Nanos start = steady_now();
-    const std::jthread unit([&](const std::stop_token& token) {
-      sim::run_live({plan}, never, [&] { return !token.stop_requested(); });
-    });
+    const test::LiveUnits unit({plan});
     const auto first_frame_after = [&](Nanos time) {
       for (Frame frame; reader.read(frame, 10s) == Status::ok;) {
         if (steady_now() > time) {

@@ -48,6 +48,17 @@ Timings time_pipeline(Device& device, FrameInput& input) {
   return time_work([&] { input.publish(pipeline); }, [&] { pipeline.warm_up(); });
 }
 
+/// As the daemon does it, with all but the last datagram collated beforehand.
+Samples time_rest(Device& device, FrameInput& input) {
+  Pipeline pipeline(device, input.plan.recipe, input.plan.sources);
+  input.prepare(pipeline);
+  const Batch& batch = *input.slice.pieces.front().batch;
+  const Batch::Front settled = batch.front(batch.slots().size() - 1);
+  return time_work([&] { input.publish(pipeline); },
+                   [&] { pipeline.start(settled, input.ring.begin()); })
+      .warmed;
+}
+
 Timings time_transfers(Device& device, const FrameInput& input) {
   const Batch& batch = *input.slice.pieces.front().batch;
   const std::size_t frame_bytes = plan_frame(point_sections, batch.returns()).frame_size();
@@ -70,6 +81,7 @@ void kernels(const Options& options, Report& report) {
     FrameInput input(options, {}, datagrams);
     const std::string size = fmt::format("{} returns", datagrams * 96);
     const Timings own = time_pipeline(*device, input);
+    report.add({"a frame, after its last datagram", size, time_rest(*device, input)});
     const auto add = [&](const std::string& name, const Timings& other,
                          std::optional<double> max_ratio) {
       for (const auto& [what, samples] : {std::pair("cold", &Timings::cold),

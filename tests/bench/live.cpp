@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "daemon/net/udp_socket.hpp"
-#include "shm_protocol/image_ring.hpp"
 #include "tests/bench/rig.hpp"
+#include "tests/support/live_sources.hpp"
 
 namespace lidard::bench {
 namespace {
@@ -55,27 +55,26 @@ void measure_load(const Load& load, std::optional<double> max_ratio, const Optio
   const std::string size = load.text();
   const Baseline loop{"waking for each", receiving_cpu(load, options, receive_one)};
   const int imus = load.model == "Avia" ? load.sensors : 0;
-  const double floor = receiving_cpu(
-      load, options, [&](int fd) { return receive_batch(fd, std::max(8 * imus, 1)); });
+  const auto floor_with = [&](int wake_ups) {
+    return receiving_cpu(load, options, [&](int fd) { return receive_batch(fd, wake_ups); });
+  };
+  const double floor = floor_with(1);
+  const double imu_floor = imus > 0 ? floor_with(8 * imus) : 0;
   const Rig rig(load, options);
   const Reading one = rig.read(rig.own_streams(), options.duration());
-  report.add({"CPU",
-              size,
-              {one.cpu, "%"},
-              loop,
-              max_ratio && options.is_host()
-                  ? std::optional(Target{Target::ratio_at_most, *max_ratio})
-                  : std::nullopt});
-  report.add({"  floor: drains and IMU wake-ups", size, {floor, "%"}, loop});
+  const std::optional<Target> target =
+      max_ratio && options.is_host() ? std::optional(Target{Target::ratio_at_most, *max_ratio})
+                                     : std::nullopt;
+  report.add({"CPU", size, {one.cpu, "%"}, loop, target});
+  report.add({"  floor: drains", size, {floor, "%"}, loop});
   report.add({"latency, 1 reader", size, one.latency});
   report.add(
       {"latency, 4 readers", size, rig.read(rig.own_streams(4), options.duration()).latency});
   if (imus > 0) {
-    report.add({"IMU latency",
-                size,
-                rig.read(rig.own_streams(1, ".imu"), 1s).latency,
-                {},
-                Target{Target::at_most, 300}});
+    const Reading imu = rig.read(rig.own_streams(1, ".imu"), options.duration());
+    report.add({"CPU with IMU readers", size, {imu.cpu, "%"}, loop, target});
+    report.add({"  floor: drains and IMU wake-ups", size, {imu_floor, "%"}, loop});
+    report.add({"IMU latency", size, imu.latency, {}, Target{Target::at_most, 300}});
   }
   if (imus == 1 && load.mode == "first") {
     report.add({"CPU, 64 readers",
@@ -87,25 +86,13 @@ void measure_load(const Load& load, std::optional<double> max_ratio, const Optio
       {"memory, rings aside", size, {test::Footprint(rig.daemon.pid()).resident_mib, "MiB"}});
 }
 
-void film(const std::stop_token& token, const std::string& instance) {
-  ImageWriter writer(instance, "cam", {1280, 720}, 10);
-  Bytes noise(writer.size().pixels());
-  std::ranges::generate(noise, [random = std::minstd_rand()]() mutable {
-    return static_cast<std::uint8_t>(random());
-  });
-  const ImageWriter::Plane plane{noise.data(), 1280};
-  for (; !token.stop_requested(); std::this_thread::sleep_for(100ms)) {
-    writer.publish({plane, plane, plane}, utc_now(), false);
-  }
-}
-
 }  // namespace
 
 void live(const Options& options, Report& report) {
   measure_load({.model = "Mid-40"}, {}, options, report);
   measure_load({}, 0.33, options, report);
   measure_load({.mode = "triple"}, 0.21, options, report);
-  for (const int sensors : {4, 10}) {
+  for (const int sensors : {4, 8}) {
     measure_load({sensors}, {}, options, report);
   }
   const test::Sandbox sandbox;
@@ -163,7 +150,7 @@ void streams(const Options& options, Report& report) {
     const Load load{each.sensors};
     const Rig rig(load, options, "[[stream]]\nname = 'view'\n" + each.keys);
     const std::jthread images =
-        each.cpu_target ? std::jthread(film, rig.sandbox.instance()) : std::jthread();
+        each.cpu_target ? test::start_filming(rig.sandbox.instance(), {1280, 720}) : std::jthread();
     rig.read({"view"}, 1s);
     const Reading reading = rig.read({"view"}, options.duration());
     report.add({each.what + ": CPU", load.text(), {reading.cpu, "%"}, {}, each.cpu_target});

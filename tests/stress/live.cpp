@@ -32,16 +32,6 @@ std::string entry_for(const sim::UnitPlan& unit) {
                      has_serial ? unit.serial : to_string(unit.address));
 }
 
-LiveUnits::LiveUnits(std::vector<sim::UnitPlan> plans)
-    : thread_([this, all = std::move(plans)](const std::stop_token& token) {
-        ended_ = sim::run_live(all, never, [&] { return !token.stop_requested(); });
-      }) {}
-
-const std::vector<sim::WiredUnit>& LiveUnits::stop() {
-  thread_ = {};
-  return ended_;
-}
-
 Witness::Witness(const Sandbox& sandbox, const std::string& stream, Points points) {
   const auto watch = [this, points](const std::stop_token& token, Reader reader) {
     Frame frame;

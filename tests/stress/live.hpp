@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "daemon/assembly/vitals.hpp"
-#include "daemon/sim/simulation.hpp"
+#include "tests/support/live_sources.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace lidard::test {
@@ -15,17 +15,6 @@ namespace lidard::test {
 sim::UnitPlan signing_unit(const Sandbox& sandbox, int host, const std::string& model);
 std::string entry_for(const sim::UnitPlan& unit);
 std::string name_of(const sim::UnitPlan& unit);
-
-/// Runs units on a thread.
-class LiveUnits {
- public:
-  explicit LiveUnits(std::vector<sim::UnitPlan> plans);
-  const std::vector<sim::WiredUnit>& stop();
-
- private:
-  std::vector<sim::WiredUnit> ended_;
-  std::jthread thread_;
-};
 
 /// Reads a stream on a thread, and fails the test for any frame that is torn, wrong or out of
 /// order.

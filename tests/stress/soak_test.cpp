@@ -4,7 +4,6 @@
 #include <csignal>
 #include <list>
 
-#include "shm_protocol/image_ring.hpp"
 #include "tests/stress/length.hpp"
 #include "tests/stress/live.hpp"
 
@@ -61,16 +60,6 @@ std::vector<sim::UnitPlan> faulty_units(const Sandbox& sandbox, Nanos duration) 
   return plans;
 }
 
-void film_until_stopped(const std::stop_token& token, const std::string& instance) {
-  constexpr ImageSize size{320, 180};
-  ImageWriter writer(instance, "cam", size, 10);
-  const Bytes grey(size.pixels(), 128);
-  const ImageWriter::Plane plane{grey.data(), 1};
-  for (; !token.stop_requested(); std::this_thread::sleep_for(100ms)) {
-    writer.publish({plane, plane, plane}, utc_now(), false);
-  }
-}
-
 /// Each datagram that crossed the cable is in a frame that a reader got, or in a counter.
 void expect_no_unexplained_loss(const std::string& log, const std::string& name,
                                 sim::WiredUnit::Totals sent, const Witness::Tally& seen) {
@@ -105,7 +94,7 @@ TEST(Soak, MixedSensorsWithFaultsGiveRightFramesAndNothingGrows) {
       config, {"--device", device_names().at(device_names()[1] == "opencl" ? 0 : 1)});
   const std::array<Witness, 3> views{
       {{sandbox, "all"}, {sandbox, "near"}, {sandbox, "surface", Witness::Points::moved}}};
-  const std::jthread camera(film_until_stopped, sandbox.instance());
+  const std::jthread camera = start_filming(sandbox.instance(), {320, 180});
   LiveUnits units(plans);
 
   std::optional<Footprint> before;

@@ -128,6 +128,25 @@ TEST_P(LiveData, AGen2UnitsPointsAndImuSamplesMayComeToTwoPorts) {
   EXPECT_EQ(read_clouds(imu, samples.size()).size(), 38);
 }
 
+TEST_P(LiveData, ImuSamplesThatNobodyReadsStillDeskewAndArePublished) {
+  daemon =
+      sandbox.start_daemon("[[sensor]]\nname = 'front'\n[[stream]]\nname = 'level'\ndeskew = true",
+                           {"--device", GetParam()});
+  const auto unit = sandbox.start_sim(2);
+  Reader level("level", sandbox.instance());
+  Frame frame;
+  for (int deskewed = 0, frames = 0; deskewed < 3; ++frames) {
+    ASSERT_TRUE(level.read(frame, 30s) == Status::ok && frames < 100);
+    deskewed = (frame.header().flags & LIDARD_FRAME_DESKEWED) != 0 ? deskewed + 1 : 0;
+  }
+  Reader imu("front.imu", sandbox.instance());
+  const Clouds samples = read_clouds(imu, 40);
+  ASSERT_EQ(samples.size(), 40);
+  EXPECT_GE(samples.front().header.sequence, 50);
+  const Nanos span(samples.back().header.start_sensor_ns - samples.front().header.start_sensor_ns);
+  EXPECT_NEAR(to_seconds(span), 39 * 0.005, 0.002);
+}
+
 TEST_P(LiveData, TwoSendersOnOnePortGetAStreamEach) {
   start();
   const Traffic avia = exact_traffic(2, 250);

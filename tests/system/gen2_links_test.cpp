@@ -4,8 +4,8 @@
 
 #include <thread>
 
-#include "daemon/sim/simulation.hpp"
 #include "tests/support/cloud.hpp"
+#include "tests/support/live_sources.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace lidard::test {
@@ -113,13 +113,10 @@ TEST_F(Gen2Links, L5_L7_AUnitWithoutPointsIsNamedAndNotGivenToASecondDaemon) {
 
 TEST_F(Gen2Links, L6_L8_AnUnknownModelStreamsAndAStrangerIsCounted) {
   const auto daemon = sandbox.start_daemon(entry("new", 2));
-  const std::jthread unit([this](const std::stop_token& stop) {
-    sim::run_live({{.model = &model_named("Mid-360L"),
-                    .device_type = 77,
-                    .address = sandbox.address(2),
-                    .announce_to = sandbox.address(1)}},
-                  patience, [&] { return !stop.stop_requested(); });
-  });
+  const LiveUnits unit({{.model = &model_named("Mid-360L"),
+                         .device_type = 77,
+                         .address = sandbox.address(2),
+                         .announce_to = sandbox.address(1)}});
   ASSERT_TRUE(daemon->says("sampling to UDP port "));
   const std::string log = daemon->err();
   EXPECT_THAT(log, HasSubstr("unknown model code"));

@@ -1,10 +1,8 @@
 // A simulated Hub, over loopback and in files.
 #include <gmock/gmock.h>
 
-#include <thread>
-
-#include "daemon/sim/simulation.hpp"
 #include "tests/support/cloud.hpp"
+#include "tests/support/live_sources.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace lidard::test {
@@ -47,18 +45,14 @@ TEST_F(Hub, L4_L10_ListedLidarsAreWokenSetPosedAndLeftInStandby) {
                                             .optics = {.pose = {3, 0, 0}},
                                             .faults = {.ack_loss = 0.2}},
                                            {&model_named("Mid-40"), &model_named("Mid-70")});
-  std::vector<sim::WiredUnit> ended;
-  std::jthread hub([&](const std::stop_token& stop) {
-    ended = sim::run_live({plan}, patience, [&] { return !stop.stop_requested(); });
-  });
+  LiveUnits hub({plan});
   ASSERT_TRUE(comes("front", 208));
   EXPECT_NEAR(std::ranges::max(to_cloud(frame).points, {}, &Point::x).x, 20, 0.15);
   EXPECT_TRUE(daemon->says("ignoring SIMULATED000011"));
   sandbox.reload(*daemon, entry);
   EXPECT_TRUE(comes("front", 104));
   EXPECT_EQ(daemon->terminate(), 0);
-  hub = {};
-  for (const sim::Unit& lidar : ended.at(0).hub().lidars()) {
+  for (const sim::Unit& lidar : hub.stop().at(0).hub().lidars()) {
     EXPECT_EQ(lidar.work_state(), gen1::WorkState::standby);
     EXPECT_FALSE(lidar.is_connected());
   }

@@ -3,12 +3,12 @@
 #include <gmock/gmock.h>
 
 #include <atomic>
-#include <future>
 
+#include <future>
 #include "daemon/net/udp_socket.hpp"
 #include "daemon/service/config.hpp"
-#include "daemon/sim/simulation.hpp"
 #include "tests/support/cloud.hpp"
+#include "tests/support/live_sources.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace lidard::test {
@@ -39,22 +39,14 @@ class Links : public testing::Test {
     plan.model = &model_named("Mid-70");
     plan.address = sandbox.address(2);
     plan.announce_to = sandbox.address(1);
-    unit = std::async(std::launch::async, [this, plan] {
-      return sim::run_live({plan}, patience, [this] { return running.load(); });
-    });
+    unit.emplace(std::vector{plan});
   }
 
-  sim::Unit stop_unit() {
-    running = false;
-    return unit.get().at(0).unit();
-  }
-
-  void TearDown() override { running = false; }
+  sim::Unit stop_unit() { return unit.value().stop().at(0).unit(); }
 
   Sandbox sandbox;
   Reader reader{"", sandbox.instance()};
-  std::atomic<bool> running = true;
-  std::future<std::vector<sim::WiredUnit>> unit;
+  std::optional<LiveUnits> unit;
 };
 
 TEST_F(Links, EveryModelStreamsUnderItsSerial) {

@@ -6,6 +6,7 @@
 #include "kernels/device_choice.hpp"
 #include "tests/support/cloud.hpp"
 #include "tests/support/sandbox.hpp"
+#include "tests/support/test_feed.hpp"
 
 namespace lidard::test {
 namespace {
@@ -76,10 +77,12 @@ TEST(DeviceChoice, AWishThatCannotBeMetSaysWhatThereIs) {
               ThrowsMessage<std::runtime_error>(HasSubstr("self-test")));
 }
 
-/// A sensor's real rings behind a fake GPU.
+/// A sensor's real rings behind a device that is not the host.
 struct Streams {
   explicit Streams(FakeGpu::Hook hook, const Pose& pose = {}, const Recipe& recipe = {})
-      : compute(std::make_unique<FakeGpu>(std::move(hook))) {
+      : Streams(std::make_unique<FakeGpu>(std::move(hook)), pose, recipe) {}
+  explicit Streams(std::unique_ptr<Device> device, const Pose& pose = {}, const Recipe& recipe = {})
+      : compute(std::move(device)) {
     Rings rings(sandbox.instance(), compute);
     rings.open_points("front", 0, {recipe, {{"front", pose}}}, {}, counters);
     rings.open_imu("front.imu", 1, pose, counters);
@@ -90,6 +93,15 @@ struct Streams {
   void play(std::span<const Sent> traffic) {
     for (const Sent& sent : traffic) {
       feed.push(sent.bytes, {sent.time, sent.time});
+    }
+  }
+
+  /// Also tells the stream when a frame is about to close, and lets `between` run after that.
+  void play_with_notice(const Traffic& traffic, const std::function<void()>& between) {
+    for (const Sent& sent : traffic) {
+      feed.push(sent.bytes, {sent.time, sent.time});
+      feed.advance(sent.time);
+      between();
     }
   }
 
@@ -151,6 +163,70 @@ TEST(DeviceFaults, D8_AStallDropsCountedFramesAndHoldsUpNoImuSample) {
   streams.play({resume, traffic.end()});
   EXPECT_THAT(each(read_clouds(streams.points, 5), &lidard_frame_header::dropped_frames),
               ElementsAre(0, 0, 0, 0, 3));
+}
+
+TEST(EarlyCollation, TheDeviceDoesMostOfAFrameAndIsNotNeededOnceItCloses) {
+  std::vector<std::uint32_t> rows;
+  Streams streams([&](const kernel::Pass& pass, Buffer&) { rows.push_back(pass.end_row); });
+  streams.play_with_notice(exact_traffic(2, 750), [&] { streams.compute.drain(); });
+  // No frame precedes the first, so it is not known to be the next.
+  EXPECT_THAT(rows, ElementsAre(250, 249, 249));
+  EXPECT_THAT(each(read_clouds(streams.points, 3), &lidard_frame_header::datagrams),
+              ElementsAre(250, 250, 250));
+}
+
+TEST(EarlyCollation, TheFramesOfARealDeviceAreThoseOfTheHost) {
+  const Recipe recipe{.filters = {.range_m = {0.5, 15}}};
+  for (const Traffic& traffic : {exact_traffic(2, 750), exact_traffic(7, 2400)}) {
+    Streams streams(choose_device(device_names().back()).device, {.yaw_deg = 30}, recipe);
+    streams.play_with_notice(traffic, [&] { streams.compute.drain(); });
+    const Clouds frames = read_clouds(streams.points, 3);
+    TestFeed on_host({recipe, {{"front", {.yaw_deg = 30}}}});
+    const Clouds expected = on_host.play_all(traffic);
+    EXPECT_EQ(difference(joined(frames), joined(expected)), "");
+    EXPECT_EQ(each(frames, &lidard_frame_header::filtered_points),
+              each(expected, &lidard_frame_header::filtered_points));
+    EXPECT_GT(frames.at(2).header.filtered_points, 0);
+    EXPECT_EQ(frames.at(2).header.flags, LIDARD_FRAME_OPENCL);
+  }
+}
+
+TEST(EarlyCollation, D8_AFrameThatClosesWhileTheDeviceIsAtItWaitsForIt) {
+  std::mutex gate;
+  Streams streams([&](const kernel::Pass&, Buffer&) { const std::lock_guard wait(gate); });
+  const Traffic traffic = exact_traffic(2, 750);
+  streams.play({traffic.begin(), 250});
+  streams.compute.drain();
+  {
+    const std::lock_guard stall(gate);
+    streams.play_with_notice({traffic.begin() + 250, traffic.end()}, [] {});
+    EXPECT_EQ((*streams.counters)[Count::frames], 1);
+  }
+  EXPECT_EQ(difference(joined(read_clouds(streams.points, 3)), decode_plainly(traffic)), "");
+}
+
+TEST(EarlyCollation, D8_AfterAnErrorTheHostBeginsTheFrameAnew) {
+  Streams streams([&](const kernel::Pass& pass, Buffer& output) {
+    if (pass.end_row < 250) {
+      std::ranges::fill(output.memory(), std::byte{0xEE});
+      throw std::runtime_error("fell off the bus");
+    }
+  });
+  const Traffic traffic = exact_traffic(2, 750);
+  streams.play_with_notice(traffic, [&] { streams.compute.drain(); });
+  EXPECT_EQ(difference(joined(read_clouds(streams.points, 3)), decode_plainly(traffic)), "");
+  EXPECT_EQ(streams.compute.failure(), "fell off the bus");
+}
+
+TEST(ImuStream, TheFeedKnowsWhetherAnyoneReadsIt) {
+  Streams streams([](const kernel::Pass&, Buffer&) {});
+  streams.play(exact_traffic(2, 1));
+  EXPECT_FALSE(streams.feed.look_for_imu_readers());
+  {
+    const Reader reader("front.imu", streams.sandbox.instance());
+    EXPECT_TRUE(streams.feed.look_for_imu_readers());
+  }
+  EXPECT_FALSE(streams.feed.look_for_imu_readers());
 }
 
 TEST(ImuStream, SamplesAreInSiUnitsAndTurnWithThePoints) {
