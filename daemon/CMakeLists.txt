@@ -58,6 +58,7 @@ add_library(lidard_core STATIC
   pipeline/collator.cpp
   pipeline/compute.cpp
   pipeline/device_trial.cpp
+  pipeline/direct_collation.cpp
   pipeline/frame_format.cpp
   pipeline/gyro.cpp
   pipeline/history.cpp

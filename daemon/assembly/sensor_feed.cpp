@@ -8,6 +8,8 @@ namespace {
 
 // The receive thread takes up to this long to see by itself that a socket has gone idle.
 constexpr Nanos alert_after_silence = 100ms;
+// For this long before a frame's last datagram is due, each one is taken as it comes.
+constexpr Nanos closing_time = 300us;
 
 }  // namespace
 
@@ -217,14 +219,18 @@ Demand SensorFeed::advance(Tap& tap, Nanos now) const {
     const Nanos alert_until = newest_.arrival.steady + alert_after_silence;
     return running_ && now < alert_until ? Demand{alert_until, true} : Demand{};
   }
-  const Nanos attention =
-      outlook.last_datagram_due == never ? never : outlook.last_datagram_due - tap.output->notice();
-  const bool about_to_close = now >= attention;
+  const auto before_last = [due = outlook.last_datagram_due](Nanos lead) {
+    return due == never ? never : due - lead;
+  };
+  const Nanos notice = before_last(std::max(tap.output->notice(), closing_time));
+  const Nanos closing = before_last(closing_time);
   if (Batch* open = tap.assembler.next_to_close()) {
-    tap.output->progress(*open, about_to_close);
+    tap.output->progress(*open, now >= notice);
   }
-  return {.at = about_to_close ? outlook.deadline : std::min(attention, outlook.deadline),
-          .each_datagram = about_to_close};
+  if (now >= closing) {
+    return {outlook.deadline, true};
+  }
+  return {std::min(now < notice ? notice : closing, outlook.deadline)};
 }
 
 Demand SensorFeed::advance(Nanos now) {

@@ -11,7 +11,6 @@ namespace {
 constexpr Nanos max_drain_interval = 40ms;
 constexpr Nanos imu_period = 5ms;
 constexpr Nanos idle_after = 50ms;
-constexpr Nanos last_drain_lead = 3ms;
 
 /// Being preempted between the two readings would look like a step of UTC.
 Arrival both_clocks() {
@@ -87,12 +86,8 @@ Nanos Receiver::drain_interval(const Served& served) {
                   served.imu_has_readers && !inlet.imu ? imu_period : max_drain_interval);
 }
 
-/// One drain comes shortly before a frame closes, so that the last ones have little to do.
 Nanos Receiver::next_drain(const Served& served) {
-  const Nanos demanded = served.demand.at;
-  const bool is_far = demanded - served.drained_at > 3 * last_drain_lead;
-  return std::min(is_far ? demanded - last_drain_lead : demanded,
-                  served.drained_at + drain_interval(served));
+  return std::min(served.demand.at, served.drained_at + drain_interval(served));
 }
 
 void Receiver::follow(Served& served, bool data, bool imu) {

@@ -75,29 +75,16 @@ bool Pipeline::only_collates(const Recipe& recipe, std::size_t sources) {
 Outline Pipeline::finish(const Slice& slice, std::span<const GyroSamples> gyros,
                          std::span<std::byte> frame) {
   Workspace& space = has_started() ? host_space_ : space_;
-  Buffer& out = space.shared(frame);
   space.device().begin(is_timed());
 
-  intake_ = {};
-  window_.slide(slice);
-  for (const Slice::Piece& piece : slice.pieces) {
-    take(piece, space, out);
-  }
-  if (history_) {
-    intake_.filtered = history_->count_stored();
-  }
-  Window::Contents contents = window_.contents(slice);
-  intake_.datagrams = contents.new_datagrams;
-  if (history_) {
-    outline_ = format_.plan({contents.header.datagrams, contents.header.points});
-  }
-  Points points{out, format_.cloud_in(outline_), contents.header.points};
+  Window::Contents contents = collate(slice, space, frame);
+  Points points{space.shared(frame), format_.cloud_in(outline_), contents.header.points};
   const Points whole = voxel_ ? voxel_->input(points.count) : points;
   if (history_) {
     history_->gather(contents, knots_for(contents, gyros), whole);
   }
   if (recipe_.scan) {
-    scan(*recipe_.scan, whole, out);
+    scan(*recipe_.scan, whole, points.buffer);
   }
   if (voxel_) {
     points.count = voxel_->run(points, offset_of(voxel_points_section), tally_at());
@@ -107,22 +94,15 @@ Outline Pipeline::finish(const Slice& slice, std::span<const GyroSamples> gyros,
         outline_.find(triangles_section),
         mesh_->run(points, {offset_of(normals_section), offset_of(triangles_section), tally_at()}));
   }
-
   if (camera_) {
     camera_->run(points, instant_for_image(contents, recipe_), contents.header, outline_);
   }
+  complete(slice, contents, points);
 
-  contents.header.section_count = outline_.header.section_count;
-  contents.header.flags |= device_.is_host() ? 0 : LIDARD_FRAME_OPENCL;
-  outline_.header = contents.header;
-  format_.set_points(outline_, points.count);
-  download(FrameFormat::device_sections(outline_).subspan(history_ ? 0 : point_sections.size()),
-           out);
-  format_.describe(slice, contents, outline_, frame);
   if (is_timed()) {
-    last_times_ = early_.times += space.device().times();
+    last_times_ = early_times_ += space.device().times();
   }
-  early_ = {};
+  early_times_ = {};
   ++frames_;
   return outline_;
 }
@@ -130,48 +110,34 @@ Outline Pipeline::finish(const Slice& slice, std::span<const GyroSamples> gyros,
 bool Pipeline::is_timed() const { return device_.is_host() || frames_ % frames_per_timing == 1; }
 
 void Pipeline::start(const Batch::Front& settled, std::span<std::byte> frame) {
-  if (settled.slots.size() <= early_.slots) {
+  if (settled.slots.size() <= direct_.slots_done()) {
     return;
-  }
-  if (!has_started()) {
-    outline_ = format_.plan(format_.limits());
   }
   device_.begin(is_timed());
   device_.upload(space_.shared(settled.memory), settled.used_bytes);
-  early_.tally = collate_into_frame(settled, space_, space_.shared(frame));
-  early_.slots = static_cast<std::uint32_t>(settled.slots.size());
-  early_.times += device_.times();
+  direct_.extend(collators_.front(), settled, format_.limits(), space_, frame);
+  early_times_ += device_.times();
 }
 
-/// Goes on from what `start` has done. One wait brings both the points and their count.
-kernel::Tally Pipeline::collate_into_frame(const Batch::Front& front, Workspace& space,
-                                           Buffer& frame) {
-  Device& device = space.device();
-  const auto slots = static_cast<std::uint32_t>(front.slots.size());
-  collators_.front().run(device, space.shared(front.memory), front.generation,
-                         {frame, format_.cloud_in(outline_), front.slots.front().time_ns},
-                         {early_.slots, slots, early_.tally.end_output, tally_at()});
-  const std::uint32_t most =
-      early_.tally.end_output + returns_in(front.slots.subspan(early_.slots));
-  std::size_t from = tally_at();
-  std::size_t end = from;
-  for (lidard_section section : outline_.sections().first(point_sections.size())) {
-    if (section.offset > end + page_bytes) {
-      device.download(frame, from, end - from);
-      from = section.offset;
-    }
-    set_rows(section, most);
-    end = section.offset + section.bytes;
+/// Brings the slice into the window, and plans the frame.
+Window::Contents Pipeline::collate(const Slice& slice, Workspace& space,
+                                   std::span<std::byte> frame) {
+  intake_ = {};
+  window_.slide(slice);
+  for (const Slice::Piece& piece : slice.pieces) {
+    take(piece, space, frame);
   }
-  device.download(frame, from, end - from);
-  device.wait();
-  kernel::Tally tally{};
-  std::memcpy(&tally, &frame.memory()[tally_at()], sizeof(tally));
-  return {checked_count(tally.end_output, most), early_.tally.dropped + tally.dropped};
+  if (history_) {
+    intake_.filtered = history_->count_stored();
+  }
+  Window::Contents contents = window_.contents(slice);
+  intake_.datagrams = contents.new_datagrams;
+  outline_ = history_ ? format_.plan({contents.header.datagrams, contents.header.points})
+                      : direct_.outline();
+  return contents;
 }
 
-/// Brings a batch's datagrams into the window.
-void Pipeline::take(const Slice::Piece& piece, Workspace& space, Buffer& frame) {
+void Pipeline::take(const Slice::Piece& piece, Workspace& space, std::span<std::byte> frame) {
   const Batch& batch = *piece.batch;
   space.device().upload(space.shared(batch.memory()), batch.used_bytes());
   const std::vector<float> means =
@@ -185,11 +151,9 @@ void Pipeline::take(const Slice::Piece& piece, Workspace& space, Buffer& frame) 
       history_->store(collators_[piece.source], batch, piece.source, std::move(part));
       continue;
     }
-    if (!has_started()) {
-      // With the size known the sections lie close together, and take one download.
-      outline_ = format_.plan({part.end_slot, part.returns});
-    }
-    const kernel::Tally tally = collate_into_frame(batch.front(part.end_slot), space, frame);
+    direct_.extend(collators_.front(), batch.front(part.end_slot), {part.end_slot, part.returns},
+                   space, frame);
+    const kernel::Tally tally = direct_.end();
     part.points = tally.end_output;
     part.filtered = intake_.filtered = tally.dropped;
     window_.add(piece.source, std::move(part));
@@ -216,13 +180,23 @@ void Pipeline::scan(const PlanarScan& plan, const Points& points, Buffer& frame)
   device_.map(kernel::scan, job, points.buffer, frame, points.count);
 }
 
-void Pipeline::download(std::span<const lidard_section> sections, Buffer& frame) {
+/// Brings what the stages made to the host, and adds the header and what describes the sensors.
+void Pipeline::complete(const Slice& slice, const Window::Contents& contents,
+                        const Points& points) {
+  const std::uint32_t section_count = outline_.header.section_count;
+  outline_.header = contents.header;
+  outline_.header.section_count = section_count;
+  outline_.header.flags |= device_.is_host() ? 0 : LIDARD_FRAME_OPENCL;
+  format_.set_points(outline_, points.count);
+  const auto sections =
+      FrameFormat::device_sections(outline_).subspan(history_ ? 0 : point_sections.size());
   for (const lidard_section& section : sections) {
-    device_.download(frame, section.offset, section.bytes);
+    device_.download(points.buffer, section.offset, section.bytes);
   }
   if (!sections.empty()) {
     device_.wait();
   }
+  format_.describe(slice, contents, outline_, points.buffer.memory());
 }
 
 std::uint32_t Pipeline::offset_of(const SectionKind& kind) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "daemon/pipeline/camera_stage.hpp"
+#include "daemon/pipeline/direct_collation.hpp"
 #include "daemon/pipeline/frame_format.hpp"
 #include "daemon/pipeline/gyro.hpp"
 #include "daemon/pipeline/history.hpp"
@@ -31,9 +32,9 @@ class Pipeline {
   void prepare(std::span<std::byte> memory) { space_.shared(memory); }
 
   /// Only if `only_collates`: collates those of a batch's settled slots that it has not yet.
-  /// `finish` then does the few others on the host, and leaves the device alone.
+  /// `finish` then does the others on the host, and leaves the device alone.
   void start(const Batch::Front& settled, std::span<std::byte> frame);
-  bool has_started() const { return early_.slots > 0; }
+  bool has_started() const { return direct_.slots_done() > 0; }
 
   /// Completes the frame's data, and returns its outline for the caller to write. Deskewing uses
   /// the first of `gyros` that covers the frame.
@@ -50,20 +51,12 @@ class Pipeline {
   StageTimes stage_times() const { return last_times_; }
 
  private:
-  /// What `start` has done.
-  struct Early {
-    std::uint32_t slots = 0;
-    kernel::Tally tally{};
-    StageTimes times;
-  };
-
   bool is_timed() const;
-
-  void take(const Slice::Piece& piece, Workspace& space, Buffer& frame);
-  kernel::Tally collate_into_frame(const Batch::Front& front, Workspace& space, Buffer& frame);
+  Window::Contents collate(const Slice& slice, Workspace& space, std::span<std::byte> frame);
+  void take(const Slice::Piece& piece, Workspace& space, std::span<std::byte> frame);
   std::vector<float> mean_reflectivities(const Batch& batch);
   void scan(const PlanarScan& plan, const Points& points, Buffer& frame);
-  void download(std::span<const lidard_section> sections, Buffer& frame);
+  void complete(const Slice& slice, const Window::Contents& contents, const Points& points);
   std::uint32_t offset_of(const SectionKind& kind);
   std::uint32_t tally_at() const { return static_cast<std::uint32_t>(outline_.size()); }
 
@@ -77,14 +70,15 @@ class Pipeline {
   HostDevice host_;
   Workspace host_space_{host_};
   std::vector<Collator> collators_;
-  std::optional<History> history_;  ///< Without one, points are collated straight into the frame.
+  std::optional<History> history_;
+  DirectCollation direct_{format_};  ///< Without a history.
   std::optional<VoxelStage> voxel_;
   std::optional<MeshStage> mesh_;
   std::optional<CameraStage> camera_;
   std::uint32_t means_at_ = 0;
 
   Outline outline_;
-  Early early_;
+  StageTimes early_times_;
   Intake intake_;
   std::uint64_t frames_ = 0;
   StageTimes last_times_;

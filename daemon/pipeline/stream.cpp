@@ -33,7 +33,13 @@ class Stream::Input final : public FeedOutput {
   void progress(Batch& batch, bool about_to_close) override {
     stream_.progress(batch, about_to_close);
   }
-  Nanos notice() const override { return stream_.compute_.began_on_host() ? 300us : 700us; }
+  Nanos notice() const override {
+    // Time to collate what has come, also for sensors that close together. A warm-up soon fades.
+    if (stream_.only_collates_ && stream_.plan_.recipe.period >= 50ms) {
+      return 4ms;
+    }
+    return stream_.compute_.began_on_host() ? 0us : 700us;
+  }
 
   void imu(const ImuReading& reading) override {
     if (gyro_) {
@@ -74,6 +80,7 @@ void Stream::on_device(const Work& work) {
 Stream::Stream(const StreamPlan& plan, Compute& compute, std::shared_ptr<FrameSink> sink,
                std::shared_ptr<StreamVitals> vitals, std::unique_ptr<ImageSource> images)
     : plan_(plan),
+      only_collates_(Pipeline::only_collates(plan.recipe, plan.sources.size())),
       compute_(compute),
       sink_(std::move(sink)),
       vitals_(std::move(vitals)),
@@ -82,7 +89,7 @@ Stream::Stream(const StreamPlan& plan, Compute& compute, std::shared_ptr<FrameSi
       host_times_(plan.recipe.window == plan.recipe.period ? 1us : 0us),
       merger_(plan.sources.size(), plan.recipe.period, plan.hold, *vitals_,
               [this](Slice slice) { submit(std::move(slice)); }) {
-  if (compute.began_on_host() && Pipeline::only_collates(plan.recipe, plan.sources.size())) {
+  if (compute.began_on_host() && only_collates_) {
     own_host_ = make_host_device();
   }
   for (std::uint32_t source = 0; source < plan.sources.size(); ++source) {
@@ -132,7 +139,7 @@ void Stream::progress(Batch& batch, bool about_to_close) {
   is_starting_ = true;
   compute_.submit(std::packaged_task<void()>([this, self = shared_from_this(), settled] {
     on_device([&](Pipeline& pipeline) {
-      if (Pipeline::only_collates(plan_.recipe, plan_.sources.size())) {
+      if (only_collates_) {
         pipeline.start(settled, sink_->begin());
       } else {
         pipeline.warm_up();

@@ -54,6 +54,7 @@ class Stream final : public std::enable_shared_from_this<Stream> {
   void publish(const Slice& slice, Outline outline);
 
   StreamPlan plan_;
+  bool only_collates_;
   Compute& compute_;
   std::shared_ptr<FrameSink> sink_;
   std::shared_ptr<StreamVitals> vitals_;

@@ -48,12 +48,12 @@ Timings time_pipeline(Device& device, FrameInput& input) {
   return time_work([&] { input.publish(pipeline); }, [&] { pipeline.warm_up(); });
 }
 
-/// As the daemon does it, with all but the last datagram collated beforehand.
+/// As the daemon does it on a GPU, with all but the last 4 ms collated beforehand.
 Samples time_rest(Device& device, FrameInput& input) {
   Pipeline pipeline(device, input.plan.recipe, input.plan.sources);
   input.prepare(pipeline);
   const Batch& batch = *input.slice.pieces.front().batch;
-  const Batch::Front settled = batch.front(batch.slots().size() - 1);
+  const Batch::Front settled = batch.front(batch.slots().size() - 10);
   return time_work([&] { input.publish(pipeline); },
                    [&] { pipeline.start(settled, input.ring.begin()); })
       .warmed;

@@ -84,8 +84,14 @@ int main(int argc, char** argv) {
   return run_program(app, argc, argv, [&] {
     std::setvbuf(stdout, nullptr, _IOLBF, 0);
     bench::Report report;
+    const auto save = [&] {
+      if (!json.empty()) {
+        report.write_json(json, options.seed);
+      }
+    };
     if (pid != 0) {
       bench::measure_process(pid, options, report);
+      save();
     } else {
       if (devices.empty()) {
         devices = test::run({"lidard", "devices"}).out.starts_with("gpu")
@@ -99,11 +105,9 @@ int main(int argc, char** argv) {
       for (const bench::Part& part : parts) {
         if (chosen.empty() || std::ranges::count(chosen, part.name) > 0) {
           bench::measure_part(part, devices, options, report);
+          save();  // A later part may fail.
         }
       }
-    }
-    if (!json.empty()) {
-      report.write_json(json, options.seed);
     }
     return 0;
   });

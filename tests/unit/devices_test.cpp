@@ -170,7 +170,7 @@ TEST(EarlyCollation, TheDeviceDoesMostOfAFrameAndIsNotNeededOnceItCloses) {
   Streams streams([&](const kernel::Pass& pass, Buffer&) { rows.push_back(pass.end_row); });
   streams.play_with_notice(exact_traffic(2, 750), [&] { streams.compute.drain(); });
   // No frame precedes the first, so it is not known to be the next.
-  EXPECT_THAT(rows, ElementsAre(250, 249, 249));
+  EXPECT_THAT(rows, ElementsAre(250, 240, 240));
   EXPECT_THAT(each(read_clouds(streams.points, 3), &lidard_frame_header::datagrams),
               ElementsAre(250, 250, 250));
 }
