@@ -21,4 +21,4 @@ target_link_libraries(lidard_kernels PUBLIC lidard_shm fmt::fmt PkgConfig::openc
 # As in opencl_dialect.cl, so that the devices round alike. C cannot leave a parameter unnamed.
 # Wide vectors are passed only to inlined functions.
 set_source_files_properties(host_kernels.cpp PROPERTIES
-  COMPILE_OPTIONS "-ffp-contract=off;-fno-math-errno;-Wno-unused-parameter;-Wno-psabi")
+  COMPILE_OPTIONS "-ffp-contract=off;-fno-math-errno;-fno-trapping-math;-Wno-unused-parameter;-Wno-psabi")

@@ -58,14 +58,9 @@ FUNCTION bool all(int4 lanes) {
   return (halves[0] & halves[1]) == UINT64_MAX;
 }
 
-/// Baseline x86-64 has no instruction for this. Adding 2^23 rounds a smaller magnitude to a whole
-/// number, and larger ones are whole already.
 FUNCTION float4 floor(float4 value) {
-  const int4 sign = std::bit_cast<int4>(value) & INT32_MIN;
-  const int4 is_small = std::bit_cast<float4>(std::bit_cast<int4>(value) ^ sign) < 0x1p23F;
-  const auto rounder = std::bit_cast<float4>((is_small & std::bit_cast<int>(0x1p23F)) | sign);
-  const float4 nearest = (value + rounder) - rounder;
-  return nearest + convert_float4(nearest > value);
+  return float4{std::floor(value[0]), std::floor(value[1]), std::floor(value[2]),
+                std::floor(value[3])};
 }
 
 // One item runs at a time, so these need not be atomic. Each returns the old value.

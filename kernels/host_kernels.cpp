@@ -18,18 +18,10 @@ FUNCTION void map(const void* parameters, Memory memory, uint items) {
   }
 }
 
-template <class Job, auto Item>
-#ifdef __x86_64__
-[[gnu::target("avx2")]]
-#endif
-void wide_map(const void* parameters, Memory memory, uint items) {
-  map<Job, Item>(parameters, memory, items);
-}
-
 /// A row's kept columns are listed without a branch and then emitted, because which returns are
 /// empty is too irregular to predict.
 template <class Job, auto RowAt, auto Columns, auto IsUsual, auto Judge, auto Emit>
-void compact(const void* parameters, Memory memory, Pass pass) {
+FUNCTION void compact(const void* parameters, Memory memory, Pass pass) {
   const Job job = *static_cast<const Job*>(parameters);
   Tally tally{pass.first_output, 0};
   const auto compact_row = [&](auto row) __attribute__((always_inline)) {
@@ -56,17 +48,40 @@ void compact(const void* parameters, Memory memory, Pass pass) {
   *ARRAY_AT(Tally, memory.out, pass.tally_at) = tally;
 }
 
+#ifdef __x86_64__
+template <auto Primitive, class Extent>
+[[gnu::target("avx2")]] void with_avx2(const void* parameters, Memory memory, Extent extent) {
+  Primitive(parameters, memory, extent);
+}
+#endif
+
+template <auto Primitive, class Extent>
+void without_avx2(const void* parameters, Memory memory, Extent extent) {
+  Primitive(parameters, memory, extent);
+}
+
+/// The build of a primitive that this processor runs best.
+template <class Extent, auto Primitive, auto WidePrimitive = Primitive>
+auto best() {
+#ifdef __x86_64__
+  if (host_lanes() == 8) {
+    return with_avx2<WidePrimitive, Extent>;
+  }
+#endif
+  return without_avx2<Primitive, Extent>;
+}
+
 }  // namespace
 
 // NOLINTBEGIN(bugprone-macro-parentheses): Job is a type
-#define MAP(name, Job) const Map<Job> name{#name, map<Job, name##_item>};
-#define WIDE_MAP(name, Job) \
-  const Map<Job> name{      \
-      #name, host_lanes() == 8 ? wide_map<Job, eight::name##_item> : map<Job, four::name##_item>};
-#define COMPACTION(name, Job, Row) \
-  const Compaction<Job> name{      \
-      #name,                       \
-      compact<Job, name##_row, name##_columns, name##_is_usual, name##_judge, name##_emit>};
+#define MAP(name, Job) const Map<Job> name{#name, best<uint, map<Job, name##_item>>()};
+#define WIDE_MAP(name, Job)  \
+  const Map<Job> name{#name, \
+                      best<uint, map<Job, four::name##_item>, map<Job, eight::name##_item>>()};
+#define COMPACTION(name, Job, Row)                                                              \
+  const Compaction<Job> name{                                                                   \
+      #name, best<Pass, compact<Job, name##_row, name##_columns, name##_is_usual, name##_judge, \
+                                name##_emit>>()};
 // NOLINTEND(bugprone-macro-parentheses)
 
 // Each file may use those above it.

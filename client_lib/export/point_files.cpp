@@ -16,6 +16,9 @@ struct Record {
   std::uint8_t tag, line, sensor;
 };
 
+constexpr std::size_t record_bytes = 27;
+constexpr std::size_t face_bytes = 13;
+
 /// A point of PCD and of PLY. Time is a double because PLY has no 64-bit integer.
 char* put_record(char* out, const Record& r) {
   return put_packed(out, r.point, static_cast<double>(r.time_ns) / 1e9, r.tag, r.line, r.sensor);
@@ -146,8 +149,13 @@ class PointFile final : public FrameFile {
     const auto colours = frame.section<std::uint8_t>("colour");
     const auto visibility = frame.section<std::uint8_t>("visibility");
     const bool has_colour = !colours.empty() && !visibility.empty();
+    if (!has_colour && normals.empty()) {  // The usual case gets a loop with no branches.
+      append_points(points_out_, frame, label, record_bytes,
+                    [](char* out, std::size_t, const Record& r) { return put_record(out, r); });
+      return;
+    }
     const bool is_ply = format_ == Format::ply;
-    const std::size_t longest_record = 27 + (has_colour ? 5 : 0) + (normals.empty() ? 0 : 12);
+    constexpr std::size_t longest_record = record_bytes + 5 + 3 * sizeof(float);
     append_points(points_out_, frame, label, longest_record,
                   [=](char* out, std::size_t i, const Record& record) {
                     out = put_record(out, record);
@@ -169,13 +177,14 @@ class PointFile final : public FrameFile {
           path_ + " would have more points than PLY's faces can number: put {frame} in its name");
     }
     const auto first = static_cast<std::uint32_t>(points_);
-    (faces_ ? *faces_ : faces_.emplace(path_)).out.append(indices.size() / 3 * 13, [&](char* out) {
-      for (std::size_t i = 0; i < indices.size(); i += 3) {
-        out = put_packed(out, '\3', first + indices[i], first + indices[i + 1],
-                         first + indices[i + 2]);
-      }
-      return out;
-    });
+    (faces_ ? *faces_ : faces_.emplace(path_))
+        .out.append(indices.size() / 3 * face_bytes, [&](char* out) {
+          for (std::size_t i = 0; i < indices.size(); i += 3) {
+            out = put_packed(out, '\3', first + indices[i], first + indices[i + 1],
+                             first + indices[i + 2]);
+          }
+          return out;
+        });
     face_count_ += indices.size() / 3;
   }
 

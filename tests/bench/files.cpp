@@ -18,7 +18,8 @@ struct Run {
     const Nanos start = steady_now();
     test::Process process(command);
     for (int turn = 1; process.wait(0s) < 0; ++turn) {
-      std::this_thread::sleep_for(200us);
+      // Looking often would take the second core from a long run.
+      std::this_thread::sleep_for(turn < 100 ? 200us : 1ms);
       peak_mib = turn % 16 == 0 ? std::max(peak_mib, test::Footprint(process.pid()).resident_mib)
                                 : peak_mib;
     }
