@@ -1,11 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <functional>
 #include <string>
 #include <string_view>
 
-#include <algorithm>
-#include <functional>
 #include "shm_protocol/clock.hpp"
 
 namespace lidard {

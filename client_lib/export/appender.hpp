@@ -1,9 +1,9 @@
 #pragma once
 
 #include <future>
+#include <utility>
 #include <vector>
 
-#include <utility>
 #include "client_lib/export/output_file.hpp"
 
 namespace lidard {

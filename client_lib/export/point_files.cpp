@@ -195,7 +195,6 @@ class PointFile final : public FrameFile {
   std::optional<Faces> faces_;
   std::optional<bool> has_mesh_;
   bool has_colour_ = false;
-
   std::uint64_t points_ = 0;
   std::uint64_t face_count_ = 0;
 };

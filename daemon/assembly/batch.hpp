@@ -2,11 +2,11 @@
 
 #include <atomic>
 #include <deque>
+#include <functional>
 #include <memory>
+#include <numeric>
 #include <optional>
 
-#include <functional>
-#include <numeric>
 #include "daemon/livox/models.hpp"
 #include "kernels/pages.hpp"
 

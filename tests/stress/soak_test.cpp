@@ -65,13 +65,17 @@ void expect_no_unexplained_loss(const std::string& log, const std::string& name,
                                 sim::WiredUnit::Totals sent, const Witness::Tally& seen) {
   const std::uint64_t delivered = sent.point_datagrams - sent.lost;
   const std::uint64_t framed = total_in(log, name, Count::datagrams);
+  const std::uint64_t dropped_frames = total_in(log, name, Count::dropped_frames);
   fmt::print(
-      "{}: {} sent, {} lost on the way, {} in {} frames, {} dropped and counted; {} epochs\n", name,
-      sent.point_datagrams, sent.lost, framed, seen.frames, dropped_in(log, name), seen.epochs);
+      "{}: {} sent, {} lost on the way, {} in {} frames and {} dropped ones, {} dropped and "
+      "counted; {} epochs\n",
+      name, sent.point_datagrams, sent.lost, framed, seen.frames, dropped_frames,
+      dropped_in(log, name), seen.epochs);
   EXPECT_EQ(seen.restarts, 0) << name;
-  // The backlog after a stall can lap a reader, which is then told so.
+  // The backlog after a stall can lap a reader, or fill a busy GPU's queue. Both are counted.
   EXPECT_EQ(seen.frames + seen.missed, total_in(log, name, Count::frames)) << name;
-  EXPECT_TRUE(seen.missed > 0 ? seen.datagrams < framed : seen.datagrams == framed) << name;
+  EXPECT_TRUE(seen.missed + dropped_frames > 0 ? seen.datagrams < framed : seen.datagrams == framed)
+      << name;
   EXPECT_LE(framed, delivered) << name;
   // Up to 3 ms of data is still on the cable at the end.
   EXPECT_GE(framed + dropped_in(log, name) + 15, delivered) << name;

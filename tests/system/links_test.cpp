@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 
 #include <atomic>
-
 #include <future>
+
 #include "daemon/net/udp_socket.hpp"
 #include "daemon/service/config.hpp"
 #include "tests/support/cloud.hpp"
