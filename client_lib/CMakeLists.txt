@@ -12,6 +12,9 @@ target_link_libraries(lidard_client PUBLIC lidard_client_headers PRIVATE lidard_
 # A descriptor's thread may outlast its reader for a moment, so the library is never unloaded.
 target_link_options(lidard_client PRIVATE LINKER:-z,nodelete
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/src/exports.map)
+if(NOT LIDARD_SANITIZE)  # The sanitizers must see each allocation and each throw.
+  embed_cxx_runtime(lidard_client)
+endif()
 set_target_properties(lidard_client PROPERTIES
   OUTPUT_NAME lidard EXPORT_NAME client VERSION ${PROJECT_VERSION} SOVERSION 0)
 
@@ -55,10 +58,8 @@ add_executable(lidard-ros2
   ros2/relay.cpp)
 target_link_libraries(lidard-ros2 PRIVATE lidard::client lidard_cli
   CycloneDDS::ddsc Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json)
-# Its files share most of their headers.
-set_target_properties(lidard-ros2 PROPERTIES UNITY_BUILD ON)
 
 add_subdirectory(examples)
-if(LIDARD_TESTS AND NOT CMAKE_CROSSCOMPILING)
-  add_subdirectory(python)  # For the linter. pip builds the package.
+if(LIDARD_PYTHON)
+  add_subdirectory(python)
 endif()

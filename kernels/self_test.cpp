@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <ranges>
 #include <vector>
 
 #include "kernels/kernels.hpp"
@@ -120,11 +121,11 @@ StageTimes test_rows(Device& device, uint rows) {
     throw std::runtime_error(
         fmt::format("the self-test gave {} points instead of {}", total, expected.size()));
   }
-  for (std::size_t i = 0; i < expected.size(); ++i) {
-    if (!is_near(output.at<float4>(job.to.xyzi_at)[i], expected[i].xyzi) ||
-        output.at<uint>(job.to.time_at)[i] != expected[i].time_ns ||
-        output.at<uchar>(job.to.tag_at)[i] != expected[i].tag ||
-        output.at<uchar>(job.to.line_at)[i] != expected[i].line) {
+  for (const auto& [i, point] : std::views::enumerate(expected)) {
+    if (!is_near(output.at<float4>(job.to.xyzi_at)[i], point.xyzi) ||
+        output.at<uint>(job.to.time_at)[i] != point.time_ns ||
+        output.at<uchar>(job.to.tag_at)[i] != point.tag ||
+        output.at<uchar>(job.to.line_at)[i] != point.line) {
       throw std::runtime_error(fmt::format("the self-test got point {} wrong", i));
     }
   }

@@ -5,6 +5,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "shm_protocol/clock.hpp"
 
@@ -34,7 +35,7 @@ inline constexpr auto stage_names = std::to_array<std::string_view>(
 struct StageTimes {
   std::array<Nanos, stage_names.size()> each{};
 
-  Nanos& operator[](Stage stage) { return each.at(static_cast<std::size_t>(stage)); }
+  Nanos& operator[](Stage stage) { return each.at(std::to_underlying(stage)); }
   StageTimes& operator+=(const StageTimes& more) {
     std::ranges::transform(each, more.each, each.begin(), std::plus());
     return *this;

@@ -1,6 +1,8 @@
 include(CMakePackageConfigHelpers)
 set(made ${PROJECT_BINARY_DIR}/packaging)
 
+set(LIDARD_PROGRAM_RPATH "" CACHE STRING "Where the installed programs look first for libraries")
+set_target_properties(lidard lidarctl lidar-sim lidard-ros2 PROPERTIES INSTALL_RPATH "${LIDARD_PROGRAM_RPATH}")
 install(TARGETS lidard lidarctl lidar-sim lidard-ros2)
 install(TARGETS lidard_client lidard_client_headers EXPORT lidard)
 install(DIRECTORY client_lib/include/lidard shm_protocol/include/lidard TYPE INCLUDE)

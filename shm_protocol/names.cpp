@@ -13,9 +13,8 @@ bool is_alphanumeric(char c) {
 
 bool is_name(std::string_view name, std::string_view punctuation) {
   return !name.empty() && name.size() <= max_name_length && is_alphanumeric(name.front()) &&
-         std::ranges::all_of(name, [&](char c) {
-           return is_alphanumeric(c) || punctuation.find(c) != std::string_view::npos;
-         });
+         std::ranges::all_of(name,
+                             [&](char c) { return is_alphanumeric(c) || punctuation.contains(c); });
 }
 
 void check_name(const std::string& what, std::string_view name, std::string_view punctuation) {

@@ -31,7 +31,7 @@ std::size_t RingSpec::segment_bytes() const {
 
 RingWriter::RingWriter(const RingSpec& spec)
     : segment_(Segment::create(draft_name(spec.instance, spec.stream), spec.segment_bytes())),
-      header_(new(segment_.bytes().data()) RingHeader{}),
+      header_(new (segment_.bytes().data()) RingHeader{}),
       steps_(*header_, {reinterpret_cast<SlotLock*>(header_ + 1), spec.slot_count}) {
   header_->shape = {.magic = ring_magic,
                     .version = ring_version,

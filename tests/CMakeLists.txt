@@ -16,6 +16,9 @@ add_library(test_support STATIC
   support/traffic.cpp)
 target_link_libraries(test_support PUBLIC lidard::client lidard_service lidard_sim GTest::gmock Eigen3::Eigen)
 
+add_library(test_main STATIC support/main.cpp)
+target_link_libraries(test_main PUBLIC GTest::gmock)
+
 add_library(fuzzers STATIC
   fuzz/audit.cpp
   fuzz/camera_fuzzer.cpp
@@ -26,9 +29,13 @@ add_library(fuzzers STATIC
   fuzz/segment_fuzzer.cpp)
 target_link_libraries(fuzzers PUBLIC test_support)
 
-add_executable(lidard-fuzz EXCLUDE_FROM_ALL fuzz/libfuzzer.cpp)  # It needs the preset "fuzz".
-target_link_libraries(lidard-fuzz PRIVATE fuzzers -fsanitize=fuzzer)
-if(LIDARD_SANITIZE MATCHES fuzzer)  # Tracing the kernels' comparisons would take most of the time.
+# Every build compiles it, and only the preset "fuzz" can link it.
+add_library(fuzz_entry OBJECT fuzz/libfuzzer.cpp)
+target_link_libraries(fuzz_entry PUBLIC fuzzers)
+if(LIDARD_SANITIZE MATCHES fuzzer)
+  add_executable(lidard-fuzz)
+  target_link_libraries(lidard-fuzz PRIVATE fuzz_entry -fsanitize=fuzzer)
+  # Tracing the kernels' comparisons would take most of the time.
   target_compile_options(lidard_kernels PRIVATE -fno-sanitize-coverage=trace-cmp)
 endif()
 
@@ -76,7 +83,6 @@ add_executable(stress-tests
   stress/limits_test.cpp
   stress/live.cpp
   stress/month_test.cpp
-  stress/oclgrind_test.cpp
   stress/properties_test.cpp
   stress/signature.cpp
   stress/soak_test.cpp
@@ -84,6 +90,9 @@ add_executable(stress-tests
 target_link_libraries(stress-tests PRIVATE fuzzers ZLIB::ZLIB)
 target_compile_definitions(stress-tests PRIVATE FUZZ_FINDINGS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/findings")
 add_dependencies(stress-tests lidard lidarctl)
+if(NOT LIDARD_SANITIZE)  # Oclgrind and a sanitizer both want to be loaded first.
+  target_sources(stress-tests PRIVATE stress/oclgrind_test.cpp)
+endif()
 
 set(suites unit-tests system-tests stress-tests)
 if(CMAKE_CROSSCOMPILING)  # The others start programs.
@@ -92,8 +101,9 @@ elseif(LIDARD_SANITIZE STREQUAL thread)  # They would not run in real time.
   list(REMOVE_ITEM suites stress-tests)
 endif()
 foreach(suite ${suites})
-  target_link_libraries(${suite} PRIVATE test_support GTest::gmock_main PkgConfig::pcap PNG::PNG)
-  gtest_discover_tests(${suite} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)
+  target_link_libraries(${suite} PRIVATE test_support test_main PkgConfig::pcap PNG::PNG)
+  gtest_discover_tests(${suite} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
+    PROPERTIES LABELS ${suite})
   if(LIDARD_SANITIZE STREQUAL thread)  # Its suites wait more than they compute.
     target_compile_options(${suite} PRIVATE -O0)
   endif()

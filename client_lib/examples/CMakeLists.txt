@@ -1,9 +1,11 @@
-# Builds on its own too, against an installed lidard.
-cmake_minimum_required(VERSION 3.16)
+# Builds on its own too, against an installed lidard. A reader needs no more than these versions.
 if(NOT TARGET lidard::client)
+  cmake_minimum_required(VERSION 3.16)
   project(lidard_examples C CXX)
   find_package(lidard REQUIRED)
 endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_CXX_STANDARD 20)
 
 add_executable(nearest-c nearest.c)
 target_link_libraries(nearest-c PRIVATE lidard::client m)

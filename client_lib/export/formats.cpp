@@ -4,6 +4,7 @@
 
 #include <array>
 #include <filesystem>
+#include <ranges>
 #include <stdexcept>
 
 #include "shm_protocol/names.hpp"
@@ -13,9 +14,9 @@ namespace lidard {
 Format format_for(const std::string& path) {
   constexpr std::array endings{".csv", ".pcd", ".ply", ".png", ".npz"};
   const std::string ending = std::filesystem::path(path).extension();
-  for (std::size_t i = 0; i < endings.size(); ++i) {
-    if (::strcasecmp(ending.c_str(), endings[i]) == 0) {
-      return static_cast<Format>(i);
+  for (const auto& [format, known] : std::views::enumerate(endings)) {
+    if (::strcasecmp(ending.c_str(), known) == 0) {
+      return static_cast<Format>(format);
     }
   }
   throw std::invalid_argument("cannot tell the format of " + quote(path) +

@@ -21,7 +21,7 @@ FrameFiles::FrameFiles(std::string pattern, Colouring colouring)
     : pattern_(std::move(pattern)),
       format_(format_for(pattern_)),
       colouring_(colouring),
-      joined_(pattern_.find(placeholder) == std::string::npos) {
+      joined_(!pattern_.contains(placeholder)) {
   file();
 }
 

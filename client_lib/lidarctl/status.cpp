@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <ranges>
+
 #include "client_lib/lidarctl/commands.hpp"
 #include "client_lib/lidarctl/prometheus.hpp"
 #include "shm_protocol/clock.hpp"
@@ -18,8 +20,8 @@ std::string text(const Json& value) {
 void print_table(const Rows& rows) {
   std::vector<std::size_t> widths(rows.front().size());
   for (const auto& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      widths[i] = std::max(widths[i], row[i].size());
+    for (const auto& [width, cell] : std::views::zip(widths, row)) {
+      width = std::max(width, cell.size());
     }
   }
   fmt::print("\n");

@@ -1,11 +1,9 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 
 # pip builds this folder alone, and the module then holds its own copy of the library.
 if(SKBUILD)
   project(lidard VERSION ${SKBUILD_PROJECT_VERSION} LANGUAGES CXX)
-  set(CMAKE_CXX_STANDARD 20)
-  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-  set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+  include(../../packaging/compiler.cmake)
   set(CMAKE_UNITY_BUILD ON)
   find_package(Boost 1.74 CONFIG)
   if(NOT Boost_FOUND)
@@ -17,13 +15,12 @@ if(SKBUILD)
 endif()
 
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
-find_package(pybind11 REQUIRED CONFIG)
-pybind11_add_module(_core MODULE NO_EXTRAS EXCLUDE_FROM_ALL module.cpp ${library})
+find_package(pybind11 3.1 REQUIRED CONFIG HINTS ${Python_SITELIB}/pybind11)
+pybind11_add_module(_core MODULE NO_EXTRAS module.cpp ${library})
 target_link_libraries(_core PRIVATE lidard_shm $<TARGET_NAME_IF_EXISTS:lidard::client>)
 
 if(SKBUILD)
-  set_target_properties(_core PROPERTIES EXCLUDE_FROM_ALL OFF)
-  # Conda's and other Pythons bring a libstdc++ that may be older than the compiler's.
-  target_link_options(_core PRIVATE -s -static-libstdc++ LINKER:--exclude-libs,ALL,-Bsymbolic)
+  embed_cxx_runtime(_core)
+  target_link_options(_core PRIVATE -s LINKER:-Bsymbolic)
   install(TARGETS _core DESTINATION lidard)
 endif()

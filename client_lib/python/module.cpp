@@ -7,6 +7,8 @@
 
 #include <lidard/client.hpp>
 
+#include <utility>
+
 #include "shm_protocol/clock.hpp"
 #include "shm_protocol/frame_layout.hpp"
 
@@ -103,7 +105,7 @@ class PythonReader {
     const Status status = wait(timeout_s, [&](Reader& reader, std::chrono::milliseconds time) {
       return reader.read(*frame, time, latest ? Which::latest : Which::next);
     });
-    return {static_cast<int>(status),
+    return {std::to_underlying(status),
             status == Status::ok ? py::cast(PythonFrame(*frame, frame)) : py::none()};
   }
 
@@ -137,7 +139,7 @@ class PythonReader {
           "an array of a view was kept, and the daemon will overwrite it: return a copy, or use "
           "read()");
     }
-    return {static_cast<int>(status), result};
+    return {std::to_underlying(status), result};
   }
 
  private:
@@ -261,9 +263,9 @@ py::list stream_rows(const std::string& instance, std::uint32_t trusted_uid) {
 PYBIND11_MODULE(_core, module) {
   using namespace lidard;
   py::register_exception<Error>(module, "Error", PyExc_RuntimeError);
-  module.attr("NO_DAEMON") = static_cast<int>(Status::no_daemon);
-  module.attr("TIMEOUT") = static_cast<int>(Status::timeout);
-  module.attr("TORN") = static_cast<int>(Status::torn);
+  module.attr("NO_DAEMON") = std::to_underlying(Status::no_daemon);
+  module.attr("TIMEOUT") = std::to_underlying(Status::timeout);
+  module.attr("TORN") = std::to_underlying(Status::torn);
   define_frame(module);
   py::class_<PythonReader>(module, "Reader")
       .def(py::init<const std::string&, const std::string&, std::uint32_t>())

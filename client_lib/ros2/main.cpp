@@ -53,7 +53,7 @@ class Bridge {
         list_streams(options_.instance, options_.trusted_uid);
     is_expecting_ = streams.empty();
     for (const std::string& wanted : options_.main_streams) {
-      if (!streams.empty() && std::ranges::count(streams, wanted, &lidard_stream_info::name) == 0 &&
+      if (!streams.empty() && !std::ranges::contains(streams, wanted, &lidard_stream_info::name) &&
           missed_.insert(wanted).second) {
         fmt::print(stderr,
                    "lidard-ros2: waiting for {} of --main, which is not in `lidarctl list`\n",

@@ -87,7 +87,7 @@ bool Relay::is_main(bool by_default) const {
     return name.ends_with(".imu") == is_imu;
   };
   return std::ranges::any_of(options_.main_streams, is_same_kind)
-             ? std::ranges::count(options_.main_streams, stream_) > 0
+             ? std::ranges::contains(options_.main_streams, stream_)
              : by_default;
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 namespace lidard {
 namespace {
 
@@ -19,7 +21,7 @@ static_assert(names.size() == std::tuple_size_v<Counts>);
 
 }  // namespace
 
-std::string_view name_of(Count count) { return names.at(static_cast<std::size_t>(count)); }
+std::string_view name_of(Count count) { return names.at(std::to_underlying(count)); }
 
 Counts Counters::snapshot() const {
   Counts counts;
@@ -31,7 +33,7 @@ Counts Counters::snapshot() const {
 
 std::string describe_growth(const Counts& now, const Counts& before, Count first) {
   std::string text;
-  for (auto i = static_cast<std::size_t>(first); i < now.size(); ++i) {
+  for (std::size_t i = std::to_underlying(first); i < now.size(); ++i) {
     if (now[i] > before[i]) {
       text += fmt::format("{}{}={}", text.empty() ? "" : " ", names[i], now[i] - before[i]);
     }

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <string>
+#include <utility>
 
 #include "daemon/livox/datagram.hpp"
 
@@ -39,21 +40,21 @@ enum class Count {
   end
 };
 
-using Counts = std::array<std::uint64_t, static_cast<std::size_t>(Count::end)>;
+using Counts = std::array<std::uint64_t, std::to_underlying(Count::end)>;
 
 /// What became of a sensor's or a port's datagrams. Any thread may add and read.
 class Counters {
  public:
   void add(Count count, std::uint64_t amount = 1) {
-    values_[static_cast<std::size_t>(count)].fetch_add(amount, std::memory_order_relaxed);
+    values_[std::to_underlying(count)].fetch_add(amount, std::memory_order_relaxed);
   }
 
   void add(Reject reject) {
-    add(static_cast<Count>(static_cast<int>(Count::too_short) + static_cast<int>(reject)));
+    add(static_cast<Count>(std::to_underlying(Count::too_short) + std::to_underlying(reject)));
   }
 
   std::uint64_t operator[](Count count) const {
-    return values_[static_cast<std::size_t>(count)].load(std::memory_order_relaxed);
+    return values_[std::to_underlying(count)].load(std::memory_order_relaxed);
   }
 
   Counts snapshot() const;

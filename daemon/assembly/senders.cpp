@@ -58,8 +58,8 @@ void Senders::push(const UdpPacket& packet, Arrival arrival) {
 void Senders::consider(const Sender& sender, const UdpPacket& packet, Arrival arrival) {
   const ByteSpan bytes = packet.payload;
   const auto parsed = parse_datagram(bytes, arrival);
-  if (const auto* reject = std::get_if<Reject>(&parsed)) {
-    counters_->add(*reject);
+  if (!parsed) {
+    counters_->add(parsed.error());
     return;
   }
   auto place = candidates_.find(sender);
@@ -82,7 +82,7 @@ void Senders::consider(const Sender& sender, const UdpPacket& packet, Arrival ar
   candidate.held.push_back(
       {.size = bytes.size(), .from = packet.from, .to = packet.to, .arrival = arrival});
   std::ranges::copy(bytes, candidate.held.back().bytes.begin());
-  if (const auto& datagram = std::get<Datagram>(parsed); !datagram.is_imu) {
+  if (const Datagram& datagram = *parsed; !datagram.is_imu) {
     const Nanos step = datagram.stamp - candidate.last_stamp.value_or(datagram.stamp);
     const bool counts_on = datagram.has_frame_stamp && candidate.last_stamp == datagram.stamp &&
                            datagram.slot.counter > candidate.last_counter;

@@ -48,7 +48,7 @@ void SensorFeed::adopt_wiring() {
     model_ = wiring.model;
   }
   taps_.remove_if([&](Tap& tap) {
-    const bool goes = std::ranges::count(wiring.outputs, tap.output) == 0;
+    const bool goes = !std::ranges::contains(wiring.outputs, tap.output);
     if (goes) {
       tap.assembler.end_epoch();
       tap.output->await(no_frame);
@@ -56,7 +56,7 @@ void SensorFeed::adopt_wiring() {
     return goes;
   });
   for (const std::shared_ptr<FeedOutput>& output : wiring.outputs) {
-    if (std::ranges::count(taps_, output, &Tap::output) == 0) {
+    if (!std::ranges::contains(taps_, output, &Tap::output)) {
       taps_.emplace_back(*this, output);
     }
   }
@@ -66,11 +66,11 @@ void SensorFeed::adopt_wiring() {
 void SensorFeed::push(ByteSpan bytes, Arrival arrival) {
   adopt_wiring();
   auto parsed = parse_datagram(bytes, arrival);
-  if (const auto* reject = std::get_if<Reject>(&parsed)) {
-    vitals_->add(*reject);
+  if (!parsed) {
+    vitals_->add(parsed.error());
     return;
   }
-  auto& datagram = std::get<Datagram>(parsed);
+  Datagram& datagram = *parsed;
   if (datagram.time_source == LIDARD_TIME_PPS) {
     datagram.stamp = pps_.unwrap(datagram.stamp % 1s, arrival.steady);
   }

@@ -63,7 +63,7 @@ StoredUnits parse_description(ByteSpan payload) {
     }
     for (const nlohmann::json& item : document.at("sensors")) {
       const UnitFacts unit = parse_unit(item);
-      if (std::ranges::count(units, unit.stored_name, &UnitFacts::stored_name) > 0) {
+      if (std::ranges::contains(units, unit.stored_name, &UnitFacts::stored_name)) {
         throw std::invalid_argument("two are named " + unit.stored_name);
       }
       units.push_back(unit);

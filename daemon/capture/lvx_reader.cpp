@@ -61,8 +61,7 @@ class LvxReader final : public CaptureReader {
       whole_bytes_ = is_cut_off_ ? whole_bytes_ : position_;
       if (sender) {
         ++packets_;
-        const Parsed parsed = parse_datagram(payload_, {});
-        const auto* datagram = std::get_if<Datagram>(&parsed);
+        const Parsed datagram = parse_datagram(payload_, {});
         return Record{datagram ? clock_.arrival_of(*sender, *datagram) : clock_.now(),
                       {{*sender, 60001}, {{}, 56001}, payload_}};
       }
@@ -103,7 +102,7 @@ class LvxReader final : public CaptureReader {
                    .model = find_model(bytes_[layout_.type_at],
                                        is_lvx2() ? Generation::second : Generation::first),
                    .stored_pose = Pose{}};
-    if (std::ranges::count(units_, unit.serial, &UnitFacts::serial) > 0) {
+    if (std::ranges::contains(units_, unit.serial, &UnitFacts::serial)) {
       unit.serial.clear();
     }
     const auto [roll, pitch, yaw, x, y, z] = load<std::array<float, 6>>(bytes_, layout_.pose_at);

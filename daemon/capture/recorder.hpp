@@ -1,13 +1,18 @@
 #pragma once
 
 #include <atomic>
-#include <boost/lockfree/spsc_queue.hpp>
 #include <condition_variable>
 #include <deque>
+#include <functional>
 #include <mutex>
 #include <thread>
 
-#include <functional>
+// GCC 16 wrongly sees an overrun in the queue's destructor.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Warray-bounds"
+#include <boost/lockfree/spsc_queue.hpp>
+#pragma GCC diagnostic pop
+
 #include "daemon/capture/recording.hpp"
 #include "daemon/log/problem_log.hpp"
 

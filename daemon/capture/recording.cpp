@@ -137,9 +137,9 @@ void Recording::describe(const StoredUnits& units) {
   StoredUnits all = listed_;
   bool contradicts = false;
   for (const UnitFacts& unit : units) {
-    if (std::ranges::count(all, unit) == 0) {
+    if (!std::ranges::contains(all, unit)) {
       contradicts = contradicts || all.size() == max_sensors || all.find(unit.sender) ||
-                    std::ranges::count(all, unit.name(), &UnitFacts::name) > 0;
+                    std::ranges::contains(all, unit.name(), &UnitFacts::name);
       all.push_back(unit);
     }
   }

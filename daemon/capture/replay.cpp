@@ -15,7 +15,8 @@ constexpr Nanos max_disorder =
 Replay::Replay(ReplayPlan plan, std::unique_ptr<CaptureReader> reader, Senders senders,
                std::function<void(std::exception_ptr)> ended)
     : plan_(std::move(plan)), reader_(std::move(reader)), senders_(std::move(senders)) {
-  thread_ = std::thread([this, ended = std::move(ended)] {
+  thread_ = std::jthread([this, ended = std::move(ended)](std::stop_token stop) {
+    stop_ = std::move(stop);
     try {
       if (run()) {
         ended(nullptr);
@@ -27,21 +28,13 @@ Replay::Replay(ReplayPlan plan, std::unique_ptr<CaptureReader> reader, Senders s
   });
 }
 
-Replay::~Replay() {
-  {
-    const std::lock_guard lock(mutex_);
-    stopping_ = true;
-  }
-  stop_asked_.notify_all();
-  thread_.join();
-}
-
 bool Replay::sleep_until(Nanos when) {
-  std::unique_lock lock(mutex_);
-  return when <= steady_now()
-             ? !stopping_
-             : !stop_asked_.wait_until(lock, std::chrono::steady_clock::time_point(when),
-                                       [this] { return stopping_; });
+  if (when > steady_now()) {
+    std::unique_lock lock(mutex_);
+    sleep_.wait_until(lock, stop_, std::chrono::steady_clock::time_point(when),
+                      [] { return false; });
+  }
+  return !stop_.stop_requested();
 }
 
 Nanos Replay::real_time_of(Nanos played) const {

@@ -28,7 +28,7 @@ class Replay {
          std::function<void(std::exception_ptr)> ended);
   Replay(const Replay&) = delete;
   Replay& operator=(const Replay&) = delete;
-  ~Replay();
+  ~Replay() = default;
 
  private:
   bool run();
@@ -47,9 +47,9 @@ class Replay {
       disorder_{};  ///< How far capture times have run backwards. Deadlines wait that much longer.
   Demand demand_;
   std::mutex mutex_;
-  std::condition_variable stop_asked_;
-  bool stopping_ = false;
-  std::thread thread_;
+  std::condition_variable_any sleep_;
+  std::stop_token stop_;
+  std::jthread thread_;
 };
 
 }  // namespace lidard

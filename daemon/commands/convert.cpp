@@ -64,7 +64,7 @@ void check_stream_choice(const ConvertPlan& plan, const StoredUnits& units) {
       may_be_address = plan.stream.find_first_not_of("0123456789.-") == std::string::npos;
     }
   }
-  if (!plan.stream.empty() && !may_be_address && std::ranges::count(names, plan.stream) == 0) {
+  if (!plan.stream.empty() && !may_be_address && !std::ranges::contains(names, plan.stream)) {
     throw std::invalid_argument(fmt::format("the config has no stream {}: use {}",
                                             quote(plan.stream), fmt::join(names, ", ")));
   }
@@ -190,11 +190,10 @@ class Conversion {
     roster_.confirm(unit);
     const auto vitals = std::make_shared<Vitals>();
     taken_[*place] = {sensor->name, vitals};
+    const Sources own{{sensor->name, sensor->pose_or(unit.stored_pose)}};
     const std::shared_ptr<FeedOutput> output =
         view_ ? view_->input(*place)
-              : make_stream({}, {{sensor->name, sensor->pose_or(unit.stored_pose)}},
-                            static_cast<std::uint8_t>(*place), vitals)
-                    ->input(0);
+              : make_stream({}, own, static_cast<std::uint8_t>(*place), vitals)->input(0);
     const Model* known = sensor->model ? sensor->model : unit.model;
     return std::make_shared<SensorFeed>(Wiring{plan_.model ? plan_.model : known, {output}},
                                         vitals);

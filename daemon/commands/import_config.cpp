@@ -125,7 +125,7 @@ std::vector<HostEntry> read_hosts(VendorObject& root, std::string& top) {
 /// Null if the file does not say.
 const HostEntry* host_of(const std::vector<HostEntry>& hosts, const std::string& unit) {
   const auto named = std::ranges::find_if(
-      hosts, [&](const HostEntry& each) { return std::ranges::count(each.units, unit) > 0; });
+      hosts, [&](const HostEntry& each) { return std::ranges::contains(each.units, unit); });
   if (named != hosts.end()) {
     return &*named;
   }

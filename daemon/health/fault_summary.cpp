@@ -1,5 +1,7 @@
 #include "daemon/health/fault_summary.hpp"
 
+#include <utility>
+
 namespace lidard {
 namespace {
 
@@ -29,7 +31,7 @@ void FaultSummary::update(const Counts& counts, const Subject& subject, Nanos no
   }
   std::string_view cause = "dropped malformed datagrams; something else may be sending to our port";
   for (const auto& [count, text] : advice) {
-    if (const auto index = static_cast<std::size_t>(count); counts[index] > logged_[index]) {
+    if (const auto index = std::to_underlying(count); counts[index] > logged_[index]) {
       cause = text;
       break;
     }

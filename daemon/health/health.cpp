@@ -2,11 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 namespace lidard {
 namespace {
 
 bool has_error(const std::vector<Problem>& problems) {
-  return std::ranges::count(problems, Severity::error, &Problem::severity) > 0;
+  return std::ranges::contains(problems, Severity::error, &Problem::severity);
 }
 
 }  // namespace
@@ -14,7 +16,7 @@ bool has_error(const std::vector<Problem>& problems) {
 std::string_view to_string(SensorState state) {
   constexpr std::array<std::string_view, 7> names{"waiting", "connecting", "waking",   "standby",
                                                   "error",   "silent",     "streaming"};
-  return names.at(static_cast<std::size_t>(state));
+  return names.at(std::to_underlying(state));
 }
 
 std::string describe(const ClockReport& clock) {

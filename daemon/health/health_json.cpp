@@ -1,6 +1,8 @@
 // docs/health.md describes this document.
 #include <nlohmann/json.hpp>
 
+#include <ranges>
+
 #include "daemon/health/health.hpp"
 #include "shm_protocol/frame_layout.hpp"
 
@@ -93,14 +95,14 @@ Json point_stream_json(const StreamHealth& stream) {
   const StreamVitals& vitals = *stream.vitals;
   Json json = stream_json(stream.name, vitals[Count::frames], vitals.point_latencies);
   const StageTimes times = vitals.stage_times.get();
-  for (std::size_t i = 0; i < stage_names.size(); ++i) {
-    json["stages_us"][std::string(stage_names[i])] = times.each[i] / 1us;
+  for (const auto& [stage, time] : std::views::zip(stage_names, times.each)) {
+    json["stages_us"][std::string(stage)] = time / 1us;
   }
   json["sensors"] = stream.sensors;
   json["missing_sensors"] = Json::array();
-  for (std::size_t i = 0; i < stream.sensors.size(); ++i) {
-    if ((vitals.missing_sensors >> i & 1U) != 0) {
-      json["missing_sensors"].push_back(stream.sensors[i]);
+  for (const auto& [bit, sensor] : std::views::enumerate(stream.sensors)) {
+    if ((vitals.missing_sensors >> bit & 1U) != 0) {
+      json["missing_sensors"].push_back(sensor);
     }
   }
   for (const Count count :

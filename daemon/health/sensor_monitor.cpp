@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 namespace lidard {
 namespace {
 
@@ -12,7 +14,7 @@ constexpr double blind_share = 0.02;
 }  // namespace
 
 std::uint64_t SensorMonitor::growth(const Snapshot& from, const Snapshot& to, Count count) {
-  const auto index = static_cast<std::size_t>(count);
+  const auto index = std::to_underlying(count);
   return to.counts[index] - from.counts[index];
 }
 

@@ -1,12 +1,13 @@
 #include "daemon/health/stream_monitor.hpp"
 
+#include <utility>
+
 namespace lidard {
 
 void StreamMonitor::look(StreamHealth& health, Nanos now) {
   Counts counts = health.vitals->snapshot();
   const auto has_grown = [&](Count count) {
-    return counts.at(static_cast<std::size_t>(count)) >
-           previous_.at(static_cast<std::size_t>(count));
+    return counts.at(std::to_underlying(count)) > previous_.at(std::to_underlying(count));
   };
   if (has_grown(Count::frames)) {
     lacks_gyro_ = has_grown(Count::not_deskewed);

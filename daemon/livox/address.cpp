@@ -12,8 +12,7 @@ namespace lidard {
 
 Ipv4 parse_ipv4(const std::string& text) {
   Ipv4 address;
-  if (text.find('\0') != std::string::npos ||
-      ::inet_pton(AF_INET, text.c_str(), address.octets.data()) != 1) {
+  if (text.contains('\0') || ::inet_pton(AF_INET, text.c_str(), address.octets.data()) != 1) {
     throw std::invalid_argument(quote(text) + " is not an IPv4 address such as 192.168.1.50");
   }
   return address;

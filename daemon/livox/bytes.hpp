@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -23,17 +24,17 @@ Value load(ByteSpan bytes, std::size_t offset) {
   return value;
 }
 
-template <class... Values>
-void append(Bytes& bytes, const Values&... values) {
-  std::size_t at = bytes.size();
-  bytes.resize(at + (sizeof(values) + ...));
-  ((std::memcpy(&bytes[at], &values, sizeof(values)), at += sizeof(values)), ...);
+/// Not inlined, because GCC then sees overruns in the vector's growth that cannot happen.
+[[gnu::noinline]] inline void append_bytes(Bytes& bytes, ByteSpan more) {
+  bytes.insert(bytes.end(), more.begin(), more.end());
 }
 
-inline void append_bytes(Bytes& bytes, ByteSpan more) {
-  const std::size_t at = bytes.size();
-  bytes.resize(at + more.size());
-  std::ranges::copy(more, bytes.data() + at);
+template <class... Values>
+void append(Bytes& bytes, const Values&... values) {
+  std::array<std::uint8_t, (sizeof(values) + ...)> packed;
+  std::size_t at = 0;
+  ((std::memcpy(&packed[at], &values, sizeof(values)), at += sizeof(values)), ...);
+  append_bytes(bytes, packed);
 }
 
 template <class... Values>

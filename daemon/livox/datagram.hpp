@@ -4,8 +4,8 @@
 #include <lidard/frame.h>
 
 #include <array>
+#include <expected>
 #include <optional>
-#include <variant>
 
 #include "daemon/livox/bytes.hpp"
 #include "kernels/types.hpp"
@@ -64,7 +64,7 @@ struct Datagram {
 
 enum class Reject { too_short, unknown_version, unknown_type, wrong_length, bad_stamp, bad_crc };
 
-using Parsed = std::variant<Datagram, Reject>;
+using Parsed = std::expected<Datagram, Reject>;
 
 struct ImuSample {
   std::array<float, 3> gyro_rad_s;

@@ -36,17 +36,17 @@ bool decode_stamp(std::uint8_t type, std::uint64_t raw, Datagram& datagram) {
 
 Parsed parse_data(ByteSpan bytes, Arrival arrival) {
   if (bytes.size() < data_header_bytes) {
-    return Reject::too_short;
+    return std::unexpected(Reject::too_short);
   }
   if (bytes[0] != data_version) {
-    return Reject::unknown_version;
+    return std::unexpected(Reject::unknown_version);
   }
   if (bytes[9] >= data_types.size()) {
-    return Reject::unknown_type;
+    return std::unexpected(Reject::unknown_type);
   }
   const DataType& type = data_types[bytes[9]];
   if (bytes.size() != data_header_bytes + std::size_t{type.firing_bytes} * type.firings) {
-    return Reject::wrong_length;
+    return std::unexpected(Reject::wrong_length);
   }
   Datagram datagram{.samples = bytes.subspan(data_header_bytes),
                     .arrival = arrival,
@@ -56,7 +56,7 @@ Parsed parse_data(ByteSpan bytes, Arrival arrival) {
                              .records = static_cast<std::uint8_t>(type.firings * type.returns),
                              .returns = type.returns}};
   if (!decode_stamp(bytes[8], load<std::uint64_t>(bytes, 10), datagram)) {
-    return Reject::bad_stamp;
+    return std::unexpected(Reject::bad_stamp);
   }
   return datagram;
 }

@@ -28,7 +28,8 @@ std::optional<lidard_time_source> source_of(std::uint8_t time_type) {
 
 Parsed parse_data(ByteSpan bytes, Arrival arrival) {
   if (bytes.size() < sizeof(DataHeader)) {
-    return bytes.size() < min_datagram_bytes ? Reject::too_short : Reject::unknown_version;
+    return std::unexpected(bytes.size() < min_datagram_bytes ? Reject::too_short
+                                                             : Reject::unknown_version);
   }
   const auto header = load<DataHeader>(bytes, 0);
   const SampleFormat format = format_of(header.data_type);
@@ -40,22 +41,22 @@ Parsed parse_data(ByteSpan bytes, Arrival arrival) {
   const bool is_consistent = header.length == sizeof(header) + std::size_t{format.bytes} * records;
   // Much else starts with a zero.
   if (header.length != bytes.size() && !is_consistent) {
-    return Reject::unknown_version;
+    return std::unexpected(Reject::unknown_version);
   }
   if (format.bytes == 0) {
-    return Reject::unknown_type;
+    return std::unexpected(Reject::unknown_type);
   }
   const std::uint32_t most = header.data_type == imu_type ? 1 : std::uint32_t{kernel::max_columns};
   if (!is_consistent || header.length != bytes.size() || records == 0 || records % returns != 0 ||
       records > most || bytes.size() > max_datagram_bytes) {
-    return Reject::wrong_length;
+    return std::unexpected(Reject::wrong_length);
   }
   const std::optional<lidard_time_source> source = source_of(header.time_type);
   if (!source || header.stamp >= stamp_limit) {
-    return Reject::bad_stamp;
+    return std::unexpected(Reject::bad_stamp);
   }
   if (header.crc != 0 && header.crc != crc_of(bytes)) {
-    return Reject::bad_crc;
+    return std::unexpected(Reject::bad_crc);
   }
   const bool is_avia2 = header.version == avia2_data_version;
   const std::uint32_t steps = is_avia2 ? 0 : records / returns - 1U;

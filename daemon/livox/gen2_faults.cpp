@@ -51,7 +51,7 @@ void add_fault(std::vector<Problem>& problems, std::span<const Fault> table, std
       table, [&](const Fault& each) { return id >= each.first_id && id <= each.last_id; });
   const bool is_known = fault != table.end();
   const std::string name = is_known ? std::string(fault->name) : label;
-  if (std::ranges::count(problems, name, &Problem::name) == 0) {
+  if (!std::ranges::contains(problems, name, &Problem::name)) {
     problems.push_back({name, severity,
                         is_known ? fmt::format("{} ({})", fault->text, label)
                                  : "the unit reports " + label + "; see its manual"});

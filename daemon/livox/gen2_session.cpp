@@ -26,7 +26,7 @@ bool is_busy(WorkState state) { return state >= WorkState::error && state <= Wor
 }  // namespace
 
 void Session::warn_once(const std::string& text) {
-  if (std::ranges::count(warned_, text) == 0) {
+  if (!std::ranges::contains(warned_, text)) {
     warned_.push_back(text);
     output_.warnings.push_back(text);
   }

@@ -36,7 +36,7 @@ void HubRoll::want(const std::string& serial, const std::optional<Settings>& set
 }
 
 void HubRoll::warn_once(const std::string& serial, const std::string& text) {
-  if (std::ranges::count(warned_, std::pair(serial, text)) == 0) {
+  if (!std::ranges::contains(warned_, std::pair(serial, text))) {
     output_.warnings.push_back(warned_.emplace_back(serial, text));
   }
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
+#include <ranges>
 #include <stdexcept>
 
 #include "shm_protocol/names.hpp"
@@ -57,11 +58,11 @@ std::vector<Timing> candidates(const Datagram& datagram, const Model* model) {
 /// have to be missing costs a little, so that half the true period does not fit as well.
 double misfit(std::span<const Datagram> datagrams, const Timing& timing) {
   double total = 0;
-  for (std::size_t i = 1; i < datagrams.size(); ++i) {
-    Datagram earlier = datagrams[i - 1];
+  for (const auto& [before, later] : std::views::pairwise(datagrams)) {
+    Datagram earlier = before;
     earlier.apply(timing);
     const double steps =
-        to_seconds(datagrams[i].stamp - earlier.stamp) / to_seconds(duration_of(earlier.slot));
+        to_seconds(later.stamp - earlier.stamp) / to_seconds(duration_of(earlier.slot));
     const double whole = std::max(1.0, std::round(steps));
     total += std::min(0.5, std::abs(steps - whole) + 0.02 * (whole - 1));
   }

@@ -11,6 +11,7 @@
 #include <systemd/sd-journal.h>
 
 #include <csignal>
+#include <utility>
 
 namespace lidard {
 namespace {
@@ -65,7 +66,7 @@ void start_logging(bool with_times) {
 void log(Severity severity, const Subject& subject, const std::string& message) {
   constexpr std::array levels{spdlog::level::info, spdlog::level::warn, spdlog::level::err};
   current_subject = &subject;
-  spdlog::log(levels.at(static_cast<std::size_t>(severity)), "{}{}{}", subject.stream,
+  spdlog::log(levels.at(std::to_underlying(severity)), "{}{}{}", subject.stream,
               subject.stream.empty() ? "" : ": ", message);
   current_subject = nullptr;
 }

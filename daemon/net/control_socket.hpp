@@ -4,6 +4,7 @@
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <functional>
 #include <memory>
+#include <variant>
 
 #include "daemon/assembly/counters.hpp"
 #include "daemon/livox/gen1_control.hpp"

@@ -37,7 +37,7 @@ Receiver::~Receiver() {
   thread_.join();
 }
 
-void Receiver::post(std::function<void()> task) {
+void Receiver::post(std::move_only_function<void()> task) {
   const std::lock_guard lock(mutex_);
   tasks_.push_back(std::move(task));
   ::eventfd_write(wake_.get(), 1);
@@ -64,14 +64,14 @@ void Receiver::retire(Served& served) {
 }
 
 void Receiver::run_tasks() {
-  std::vector<std::function<void()>> tasks;
+  std::vector<std::move_only_function<void()>> tasks;
   {
     const std::lock_guard lock(mutex_);
     eventfd_t ignored = 0;
     ::eventfd_read(wake_.get(), &ignored);
     tasks.swap(tasks_);
   }
-  for (const auto& task : tasks) {
+  for (auto& task : tasks) {
     task();
   }
   for (Served& served : served_) {

@@ -43,7 +43,7 @@ class Receiver {
   void remove(std::shared_ptr<Inlet> inlet);
 
   /// Runs `task` on the receive thread, which then drains every inlet.
-  void post(std::function<void()> task);
+  void post(std::move_only_function<void()> task);
   void drain_all() {
     post([] {});
   }
@@ -70,7 +70,7 @@ class Receiver {
 
   Descriptor wake_;
   std::mutex mutex_;
-  std::vector<std::function<void()>> tasks_;
+  std::vector<std::move_only_function<void()>> tasks_;
 
   // Of the receive thread.
   std::vector<Served> served_;

@@ -58,7 +58,7 @@ kernel::FilterJob filter_job(const Filters& filters, const Pose& pose, Generatio
     job.returns |= 1U << (number - 1);
   }
   for (const Noise& noise : noises) {
-    if (std::ranges::count(filters.dropped_noise, noise.name) > 0) {
+    if (std::ranges::contains(filters.dropped_noise, noise.name)) {
       add_noise(job, noise, generation);
     }
   }

@@ -27,7 +27,7 @@ std::optional<ImageSource::Choice> ImageSource::take(const Camera& camera, Nanos
   const Nanos target = image->utc - camera.tensor_gap;
   const bool has_begun = std::ranges::any_of(
       images, [&](const Image& each) { return each.utc <= target + camera.tensor_gap / 10; });
-  if (!has_begun && std::ranges::count(images, 0, &Image::number) == 0 && !images.empty() &&
+  if (!has_begun && !std::ranges::contains(images, 0, &Image::number) && !images.empty() &&
       problem_.empty()) {
     problem_ = "its ring does not reach back by tensor_gap_ms, so tensors repeat the current image";
   }

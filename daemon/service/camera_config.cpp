@@ -200,7 +200,7 @@ std::vector<Camera> read_cameras(const TomlTable& root, const std::string& confi
   std::vector<Camera> cameras;
   for (const TomlTable& table : tables) {
     const Camera camera = read_camera(table, std::filesystem::path(config_path).parent_path());
-    if (std::ranges::count(cameras, camera.name, &Camera::name) > 0) {
+    if (std::ranges::contains(cameras, camera.name, &Camera::name)) {
       table.fail("name", "an earlier [[camera]] is also named " + quote(camera.name));
     }
     cameras.push_back(camera);

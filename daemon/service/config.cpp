@@ -175,7 +175,7 @@ std::string full_serial(const std::string& text) {
 }
 
 std::string recording_path(const std::string& text) {
-  if (!text.ends_with(".pcap") || text.find('\0') != std::string::npos) {
+  if (!text.ends_with(".pcap") || text.contains('\0')) {
     throw std::invalid_argument(quote(text) +
                                 " is not a recording's name: use one that ends in .pcap");
   }

@@ -178,7 +178,7 @@ Sensors::Entry& Sensors::add(const SensorConfig& sensor, const Model* model,
 
 void Sensors::set_views(const std::vector<StreamConfig>& streams) {
   std::erase_if(views_, [&](const auto& each) {
-    const bool goes = std::ranges::count(streams, each.first, &StreamConfig::name) == 0;
+    const bool goes = !std::ranges::contains(streams, each.first, &StreamConfig::name);
     if (goes) {
       log(Severity::info, {.stream = each.first}, "the stream is closed");
       rings_.close(each.first);

@@ -44,7 +44,7 @@ std::vector<Box> read_boxes(const TomlTable& stream, std::string_view key) {
 std::string noise_name(const std::string& text) {
   std::vector<std::string_view> names(noises.size());
   std::ranges::transform(noises, names.begin(), &Noise::name);
-  if (std::ranges::count(names, text) == 0) {
+  if (!std::ranges::contains(names, text)) {
     throw std::invalid_argument(
         fmt::format("{} is no kind of noise: use {}", quote(text), fmt::join(names, ", ")));
   }
@@ -159,7 +159,7 @@ std::vector<std::string> read_members(const TomlTable& table, const Config& conf
   std::ranges::transform(config.sensors, listed.begin(), &SensorConfig::name);
   std::set<std::string> seen;
   const auto members = table.texts("sensors", [&](const std::string& name) {
-    if (std::ranges::count(listed, name) == 0) {
+    if (!std::ranges::contains(listed, name)) {
       throw std::invalid_argument(
           fmt::format("no [[sensor]] is named {}; {}", quote(name),
                       listed.empty() ? "add one, or leave this key out to take all"
@@ -230,7 +230,7 @@ std::vector<StreamConfig> read_streams(const TomlTable& root, const Config& conf
     if (config.find_sensor(stream.name)) {
       table.fail("name", "the sensor " + quote(stream.name) + " has a stream of that name already");
     }
-    if (std::ranges::count(streams, stream.name, &StreamConfig::name) > 0) {
+    if (std::ranges::contains(streams, stream.name, &StreamConfig::name)) {
       table.fail("name", "an earlier [[stream]] is also named " + quote(stream.name));
     }
     check_feasible(table, stream, config);

@@ -2,6 +2,8 @@
 
 #include <boost/algorithm/string/predicate.hpp>
 
+#include <ranges>
+
 #include "client_lib/cli/program.hpp"
 #include "client_lib/cli/stop_signal.hpp"
 #include "daemon/sim/simulation.hpp"
@@ -242,10 +244,10 @@ int main(int argc, char** argv) {
     if (video_error) {
       std::rethrow_exception(video_error);
     }
-    for (std::size_t i = 0; i < units.size(); ++i) {
+    for (const auto& [each, unit] : std::views::zip(plans, units)) {
       fmt::print(stderr, "lidar-sim: {} at {} made {} point datagrams, of which {} were lost\n",
-                 plans[i].serial, to_string(plans[i].address), units[i].totals().point_datagrams,
-                 units[i].totals().lost);
+                 each.serial, to_string(each.address), unit.totals().point_datagrams,
+                 unit.totals().lost);
     }
     return 0;
   });

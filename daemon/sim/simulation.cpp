@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <deque>
+#include <ranges>
+#include <utility>
 
 #include "daemon/capture/capture_writer.hpp"
 #include "daemon/net/udp_socket.hpp"
@@ -20,7 +22,7 @@ std::uint16_t source_port(const UnitPlan& plan, Emission::Kind kind) {
   return (plan.model->generation == Generation::first
               ? Ports{gen1::command_port, 60001, 60003}
               : Ports{ports.commands, ports.points, ports.imu, gen2::discovery_port, ports.push})
-      .at(static_cast<std::size_t>(kind));
+      .at(std::to_underlying(kind));
 }
 
 /// One unit's.
@@ -139,11 +141,11 @@ std::vector<WiredUnit> run_live(const std::vector<UnitPlan>& plans, Nanos durati
   for (Nanos now{}; now < duration && keep_going();) {
     now = std::min({steady_now() - start, now + 20ms, duration});
     auto ready = polled.begin();
-    for (std::size_t i = 0; i < units.size(); ++i) {
-      units[i].run_until(now, [&](Nanos, const Emission& emission) { sockets[i].send(emission); });
-      for (const UdpSocket* socket : sockets[i].listening()) {
+    for (const auto& [unit, own] : std::views::zip(units, sockets)) {
+      unit.run_until(now, [&](Nanos, const Emission& emission) { own.send(emission); });
+      for (const UdpSocket* socket : own.listening()) {
         if (const auto request = (ready++)->revents != 0 ? socket->receive() : std::nullopt) {
-          units[i].receive(request->from, request->bytes, now);
+          unit.receive(request->from, request->bytes, now);
         }
       }
     }
@@ -160,10 +162,10 @@ std::vector<WiredUnit> write_capture(const std::vector<UnitPlan>& plans, Nanos d
   CaptureWriter file(path);
   std::vector<WiredUnit> units(plans.begin(), plans.end());
   for (Nanos now = next_due(units); now <= duration && keep_going(); now = next_due(units)) {
-    for (std::size_t i = 0; i < units.size(); ++i) {
-      units[i].run_until(now, [&](Nanos when, const Emission& emission) {
-        const Endpoint from{plans[i].address, source_port(plans[i], emission.kind)};
-        file.write(plans[i].clock.utc_at_start + when, {from, emission.to, emission.bytes});
+    for (const auto& [unit, plan] : std::views::zip(units, plans)) {
+      unit.run_until(now, [&](Nanos when, const Emission& emission) {
+        const Endpoint from{plan.address, source_port(plan, emission.kind)};
+        file.write(plan.clock.utc_at_start + when, {from, emission.to, emission.bytes});
       });
     }
   }

@@ -263,7 +263,7 @@ std::vector<Emission> Unit::receive(const Endpoint& from, ByteSpan bytes, Nanos 
     return acks;
   }
   for (gen1::ControlFrame& frame : gen1::parse_control(bytes)) {
-    if (std::ranges::count(plan_.silent_commands, frame.command) > 0) {
+    if (std::ranges::contains(plan_.silent_commands, frame.command)) {
       continue;
     }
     if (std::optional<Bytes> payload = answer(frame, from, now)) {

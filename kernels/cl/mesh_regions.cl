@@ -38,7 +38,7 @@ FUNCTION void mesh_rows_item(const MeshJob* job, Memory memory, uint item) {
     const int site = x - left <= right - x ? left : right;
     const int distance = min(x - left, right - x);
     nearest[x] = sites[distance < FAR_AWAY ? site : x];
-    costs[x] = AS(float, distance* distance* COST_UNIT);
+    costs[x] = AS(float, distance * distance * COST_UNIT);
   }
 }
 
@@ -66,7 +66,7 @@ FUNCTION void mesh_columns_item(const MeshJob* job, Memory memory, uint item) {
   float4 c = costs[2] + AS(float, max_reach);
   float4 d = costs[3] + AS(float, max_reach);
   for (uint step = 1; step < job->reach; ++step) {
-    const float rise = AS(float, AS(int, step* step* COST_UNIT));
+    const float rise = AS(float, AS(int, step * step * COST_UNIT));
     if (step % 2U == 1U && all(max(max(a, b), max(c, d)) < rise)) {
       break;
     }

@@ -23,7 +23,7 @@ FrameInput::FrameInput(const Options& options, Recipe recipe, std::uint32_t data
     traffic = test::exact_traffic(2, datagrams, 0s, optics);
     BatchPool::Handle batch = pools.emplace_back(FrameLimits{datagrams, datagrams * 96}).take();
     for (const test::Sent& sent : traffic) {
-      auto datagram = std::get<Datagram>(gen1::parse_data(sent.bytes, {}));
+      auto datagram = gen1::parse_data(sent.bytes, {}).value();
       datagram.apply(model_named("Avia").timing());
       batch->insert(datagram, static_cast<std::uint32_t>(sent.stamp().count()));
     }

@@ -103,7 +103,7 @@ int main(int argc, char** argv) {
           "the figure to the baseline.\n",
           options.seed);
       for (const bench::Part& part : parts) {
-        if (chosen.empty() || std::ranges::count(chosen, part.name) > 0) {
+        if (chosen.empty() || std::ranges::contains(chosen, part.name)) {
           bench::measure_part(part, devices, options, report);
           save();  // A later part may fail.
         }

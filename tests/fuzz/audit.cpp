@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 namespace lidard::test {
 
 void promise(bool holds, std::string_view what) {
@@ -91,7 +93,7 @@ void Audit::finish() {
   stream_->flush();
   promise(compute_.failure().empty(), compute_.failure());
   std::uint64_t placed = count(Count::datagrams) + count(Count::imu_samples);
-  for (auto each = static_cast<int>(Count::late); each < static_cast<int>(Count::end); ++each) {
+  for (auto each = std::to_underlying(Count::late); each < std::to_underlying(Count::end); ++each) {
     placed += count(static_cast<Count>(each));
   }
   const std::string ledger = fmt::format("{} datagrams came, {} are in frames, and there are {}",

@@ -30,8 +30,7 @@ void run_capture(ByteSpan input) {
     promise(reader->progress() <= 1, "progress ends at 1");
     throw reader->no_data_error(Counters());
   } catch (const std::runtime_error& error) {
-    promise(std::string_view(error.what()).find(file.path()) != std::string_view::npos,
-            "an error names the file");
+    promise(std::string_view(error.what()).contains(file.path()), "an error names the file");
   }
 }
 

@@ -35,7 +35,7 @@ void run_config(ByteSpan input) {
     config = config_in(input);
   } catch (const std::invalid_argument& error) {
     const std::string_view message = error.what();
-    promise(message.find("input") != std::string_view::npos, "an error names the file");
+    promise(message.contains("input"), "an error names the file");
     promise(std::ranges::none_of(message, [](unsigned char c) { return c < ' ' || c == 127; }),
             "an error is one line of text");
   }

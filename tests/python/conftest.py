@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from rig import Rig
@@ -8,3 +10,12 @@ def rig(tmp_path):
     made = Rig(tmp_path)
     yield made
     made.close()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"CI is set, so no test may be skipped. {report.longrepr[2]}"
+    return report

@@ -50,9 +50,6 @@ TEST(Oclgrind, DISABLED_Tour) {
 }
 
 TEST(Oclgrind, FindsNoFaultInAnyKernelWithWorkGroupsOfAtMost256) {
-  if (is_sanitized) {
-    GTEST_SKIP() << "Oclgrind and AddressSanitizer both want to be loaded first";
-  }
   const Sandbox sandbox;
   // Its optimiser makes an intrinsic that its interpreter lacks.
   Process tour({"/usr/bin/oclgrind", "--data-races", "--check-api", "--max-wgsize", "256",

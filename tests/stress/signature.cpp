@@ -20,7 +20,7 @@ std::uint8_t signature(const Millimetres& position, Nanos time) {
 }  // namespace
 
 void sign_points(Bytes& datagram, const Model& model) {
-  auto parsed = std::get<Datagram>(parse_datagram(datagram, {}));
+  auto parsed = parse_datagram(datagram, {}).value();
   parsed.apply(model.timing());
   const kernel::Slot& slot = parsed.slot;
   const std::size_t stride = parsed.samples.size() / slot.records;

@@ -1,6 +1,6 @@
 #include "tests/support/capture_files.hpp"
 
-#include <netinet/in.h>
+#include <bit>
 
 #include "daemon/livox/data.hpp"
 #include "tests/support/reference.hpp"
@@ -41,10 +41,11 @@ Bytes pcap(std::uint32_t link, const std::vector<Bytes>& packets) {
 }
 
 Bytes big_endian_pcap(std::uint32_t link, const std::vector<Bytes>& packets) {
-  Bytes file = pack(htonl(0xA1B2C3D4U), htonl(0x00020004U), 0U, 0U, htonl(65535), htonl(link));
+  Bytes file = pack(std::byteswap(0xA1B2C3D4U), std::byteswap(0x00020004U), 0U, 0U,
+                    std::byteswap(65535U), std::byteswap(link));
   for (const Bytes& packet : packets) {
-    const std::uint32_t size = htonl(size_of(packet));
-    file = file + pack(htonl(7), htonl(500), size, size) + packet;
+    const std::uint32_t size = std::byteswap(size_of(packet));
+    file = file + pack(std::byteswap(7U), std::byteswap(500U), size, size) + packet;
   }
   return file;
 }

@@ -74,7 +74,7 @@ Cloud to_cloud(const FrameView& frame) {
     const auto add = [&](auto values) {
       std::ranges::copy(values, std::back_inserter(cloud.sections[section.name]));
     };
-    if (std::ranges::count(point_sections, section.name, &SectionKind::name) == 0) {
+    if (!std::ranges::contains(point_sections, section.name, &SectionKind::name)) {
       add(frame.section<float>(section.name));
       add(frame.section<std::uint32_t>(section.name));
       add(frame.section<std::uint8_t>(section.name));

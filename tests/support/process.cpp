@@ -69,8 +69,7 @@ Process::~Process() {
     wait();
   }
   // A sanitizer's finding in a child fails the test, even if the test expected that child to die.
-  if (const std::string log = err(); log.find("Sanitizer:") != std::string::npos ||
-                                     log.find("runtime error:") != std::string::npos) {
+  if (const std::string log = err(); log.contains("Sanitizer:") || log.contains("runtime error:")) {
     std::fputs(log.c_str(), stderr);
     std::abort();
   }
@@ -99,7 +98,7 @@ std::string Process::out() const { return content_of(out_); }
 std::string Process::err() const { return content_of(err_); }
 
 bool Process::says(const std::string& text) const {
-  return eventually([&] { return err().find(text) != std::string::npos; });
+  return eventually([&] { return err().contains(text); });
 }
 
 Footprint::Footprint(pid_t pid) {

@@ -65,8 +65,7 @@ bool passes(const Point& point, const Filters& filters, const Pose& pose, double
          is_within(std::atan2(point.z, std::hypot(point.x, point.y)) * 180 / pi,
                    filters.elevation_deg, margin) &&
          is_within(point.intensity, filters.reflectivity, 0) &&
-         (filters.returns.empty() ||
-          std::ranges::count(filters.returns, point.return_number) > 0) &&
+         (filters.returns.empty() || std::ranges::contains(filters.returns, point.return_number)) &&
          !is_noise(point.tag, filters.dropped_noise) &&
          (filters.keep_boxes.empty() || is_in_any(placed, filters.keep_boxes, margin)) &&
          !is_in_any(placed, filters.drop_boxes, -margin);

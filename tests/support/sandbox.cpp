@@ -53,7 +53,7 @@ Words Sandbox::daemon_command(const std::string& config, const Words& more) cons
   write_file(path("lidard.toml"), config);
   Words words{"lidard",    "--instance",         instance_, "--config", path("lidard.toml"),
               "--address", to_string(address(1))};
-  if (std::ranges::count(more, "--device") == 0) {
+  if (!std::ranges::contains(more, "--device")) {
     words.insert(words.end(), {"--device", "host"});
   }
   words.insert(words.end(), more.begin(), more.end());
@@ -64,9 +64,8 @@ std::unique_ptr<Process> Sandbox::start_daemon(const std::string& config, const 
   auto daemon = std::make_unique<Process>(daemon_command("grace_ms = 400\n" + config, more));
   const auto is_ready = [&] {
     const std::string log = daemon->err();
-    return std::ranges::any_of(
-        Words{"waiting for sensors", "listening on", "replaying"},
-        [&](const auto& text) { return log.find(text) != std::string::npos; });
+    return std::ranges::any_of(Words{"waiting for sensors", "listening on", "replaying"},
+                               [&](const auto& text) { return log.contains(text); });
   };
   eventually([&] { return is_ready() || daemon->wait(0s) >= 0; });
   if (!is_ready()) {

@@ -4,6 +4,7 @@
 
 #include "daemon/capture/capture_reader.hpp"
 #include "daemon/capture/capture_writer.hpp"
+#include "daemon/livox/data.hpp"
 #include "daemon/net/udp_socket.hpp"
 #include "daemon/sim/wired_unit.hpp"
 
@@ -16,6 +17,11 @@ Traffic simulate(sim::UnitPlan plan, Nanos duration) {
     traffic.push_back({when, emission.bytes});
   });
   return traffic;
+}
+
+std::optional<Reject> reject_of(ByteSpan datagram) {
+  const Parsed parsed = parse_datagram(datagram, {});
+  return parsed ? std::nullopt : std::optional(parsed.error());
 }
 
 Traffic without_imu(Traffic traffic) {

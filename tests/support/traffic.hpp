@@ -20,6 +20,9 @@ struct Sent {
 
 using Traffic = std::vector<Sent>;
 
+/// Why the parser refuses a datagram; nothing if it takes it.
+std::optional<Reject> reject_of(ByteSpan datagram);
+
 /// What a unit that is already sampling sends. Unsynced stamps start at 20 s, on a frame boundary.
 Traffic simulate(sim::UnitPlan plan, Nanos duration);
 Traffic without_imu(Traffic traffic);

@@ -152,7 +152,7 @@ TEST_F(Health, DoctorPassesASoundSetUpAndNamesFaults) {
   EXPECT_THAT(sound.out, ContainsRegex("ok +network: SIMULATED000011 at"));
   // Whether the buffer is large enough is up to the machine.
   const bool small_buffer = std::stoi(read_file("/proc/sys/net/core/rmem_max")) < 3'276'800;
-  EXPECT_EQ(sound.out.find("FAULT receive buffer") != std::string::npos, small_buffer);
+  EXPECT_EQ(sound.out.contains("FAULT receive buffer"), small_buffer);
   EXPECT_EQ(sound.status, small_buffer ? 1 : 0) << sound.out;
 
   const UdpSocket squatter({sandbox.address(1), gen1::announcement_port});

@@ -35,13 +35,13 @@ const Bytes worked_points = bytes_of_hex(
     "00");
 
 TEST(Gen2Data, TheWorkedDatagramsAreReadAndWritten) {
-  const auto imu = std::get<Datagram>(parse_datagram(worked_imu, {}));
+  const auto imu = parse_datagram(worked_imu, {}).value();
   EXPECT_TRUE(imu.is_imu);
   EXPECT_EQ(imu.stamp, 1s);
   EXPECT_THAT(load<ImuSample>(imu.samples, 0).acceleration_g, testing::ElementsAre(0, 0, 1));
   EXPECT_EQ(gen2::encode_data({.stamp = 1'000'000'000}, imu.samples, true), worked_imu);
 
-  const auto points = std::get<Datagram>(parse_datagram(worked_points, {}));
+  const auto points = parse_datagram(worked_points, {}).value();
   EXPECT_EQ(points.slot.firing_q8, 5000 * 256);
   EXPECT_EQ(
       gen2::encode_data({.interval = 50, .counter = 5, .data_type = 1, .stamp = 1'000'000'000},
@@ -166,9 +166,7 @@ TEST(Gen2Data, EachDamageHasItsReasonAndAZeroCrcMeansNone) {
     Bytes bytes = worked_points;
     std::fill_n(&bytes[24], has_crc ? 0 : 4, 0);
     bytes.at(at) = value;
-    const Parsed parsed = parse_datagram(bytes, {});
-    return std::holds_alternative<Reject>(parsed) ? std::optional(std::get<Reject>(parsed))
-                                                  : std::nullopt;
+    return reject_of(bytes);
   };
   EXPECT_EQ(with(40, 7, true), Reject::bad_crc);
   EXPECT_EQ(with(40, 7), std::nullopt);
@@ -179,8 +177,7 @@ TEST(Gen2Data, EachDamageHasItsReasonAndAZeroCrcMeansNone) {
   EXPECT_EQ(with(5, 3), Reject::wrong_length);
   EXPECT_EQ(with(10, 9), Reject::unknown_type);
   EXPECT_EQ(with(11, 9), Reject::bad_stamp);
-  EXPECT_EQ(std::get<Reject>(parse_datagram(ByteSpan(worked_points).first(50), {})),
-            Reject::wrong_length);
+  EXPECT_EQ(reject_of(ByteSpan(worked_points).first(50)), Reject::wrong_length);
 }
 
 TEST_P(Gen2, EveryModelAndPointTypeEqualsAPlainDecoderWithNoModelGiven) {
@@ -234,9 +231,8 @@ TEST_P(Gen2, NoiseNamesFollowEachSensorsOwnTags) {
         {sent.time, gen2::encode_data(header, ByteSpan(sent.bytes).subspan(18), false)});
   }
   std::array<std::set<int>, 2> kept;
-  for (const Point& p :
-       joined(frames_of({gen1_traffic, gen2_traffic},
-                        {{.filters = {.dropped_noise = {"dust", "other"}}}, Sources(2)}))) {
+  const Recipe recipe{.filters = {.dropped_noise = {"dust", "other"}}};
+  for (const Point& p : joined(frames_of({gen1_traffic, gen2_traffic}, {recipe, Sources(2)}))) {
     kept.at(p.sensor).insert(p.tag & 0x3C);
   }
   EXPECT_EQ(kept[0].size(), 12);

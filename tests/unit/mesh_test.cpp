@@ -177,7 +177,8 @@ TEST_P(Meshing, CoversWhatDelaunayCoversForEveryModelAndRealData) {
 
 TEST_P(Meshing, LiesOnTheScenesSurfacesAndJoinsNoObjectToTheWall) {
   const Traffic traffic = simulate({}, 1s);
-  for (const Cloud& frame : frames_of({traffic}, {{.period = 500ms, .mesh = MeshCut{}}})) {
+  const Recipe recipe{.period = 500ms, .mesh = MeshCut{}};
+  for (const Cloud& frame : frames_of({traffic}, {recipe})) {
     EXPECT_GT(share_on_surfaces(Mesh(frame)), 0.99);
   }
   // After 100 ms the pattern still has gaps, and triangles that span one cut off the yard's

@@ -93,9 +93,10 @@ TEST(DataDatagrams, EachTypeHasExactlyOneLength) {
     for (std::size_t size = 0; size <= bytes.size(); ++size) {
       const auto parsed = parse_data(ByteSpan(bytes).first(size), {});
       if (size == lengths.at(type)) {
-        EXPECT_TRUE(std::holds_alternative<Datagram>(parsed));
+        EXPECT_TRUE(parsed.has_value());
       } else {
-        ASSERT_EQ(std::get<Reject>(parsed), size < 18 ? Reject::too_short : Reject::wrong_length);
+        ASSERT_EQ(test::reject_of(ByteSpan(bytes).first(size)),
+                  size < 18 ? Reject::too_short : Reject::wrong_length);
       }
     }
   }
@@ -105,7 +106,7 @@ TEST(DataDatagrams, BadHeadersAreRejectedByReason) {
   const auto changed = [](std::size_t at, std::uint8_t value) {
     Bytes bytes = test::exact_traffic(2, 1)[0].bytes;
     bytes[at] = value;
-    return std::get<Reject>(parse_data(bytes, {}));
+    return test::reject_of(bytes);
   };
   EXPECT_EQ(changed(0, 4), Reject::unknown_version);
   EXPECT_EQ(changed(9, 9), Reject::unknown_type);
@@ -117,7 +118,7 @@ TEST(DataDatagrams, BadHeadersAreRejectedByReason) {
 TEST(DataDatagrams, AGpsStampIsADate) {
   Bytes bytes = hex("05 01 01 00 00 00 00 00 03 06 14 09 0A 11 00 E9 A4 35");
   bytes.resize(42);
-  EXPECT_EQ(std::get<Datagram>(parse_data(bytes, {})).stamp, 1'599'758'100s);
+  EXPECT_EQ(parse_data(bytes, {}).value().stamp, 1'599'758'100s);
 }
 
 }  // namespace

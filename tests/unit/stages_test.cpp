@@ -143,8 +143,8 @@ TEST_P(Stages, EachDatagramsMeanReflectivityIsOfItsRealReturnsBeforeFilters) {
   for (const Traffic& traffic : inputs()) {
     std::vector<double> means;
     std::vector<std::int64_t> stamps;
-    for (const Cloud& frame :
-         frames_of({traffic}, {{.filters = {.range_m = {0, 5}}, .datagram_reflectivity = true}})) {
+    const Recipe recipe{.filters = {.range_m = {0, 5}}, .datagram_reflectivity = true};
+    for (const Cloud& frame : frames_of({traffic}, {recipe})) {
       std::ranges::copy(frame.sections.at("datagram_reflectivity"), std::back_inserter(means));
       for (const double offset : frame.sections.at("datagram_time_offset_ns")) {
         stamps.push_back(frame.header.start_sensor_ns + std::llround(offset));

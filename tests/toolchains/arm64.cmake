@@ -1,11 +1,10 @@
-# Debian's cross compiler, with the libraries that tests/arm64/run has unpacked.
+# A cross compiler, with the libraries that tests/arm64/run has unpacked.
+include(${CMAKE_CURRENT_LIST_DIR}/conda_gcc.cmake)
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
-set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)
-set(CMAKE_CXX_COMPILER aarch64-linux-gnu-g++)
-get_filename_component(CMAKE_SYSROOT ${CMAKE_CURRENT_LIST_DIR}/../../build/arm64/root ABSOLUTE)
+set(CMAKE_SYSROOT ${build_folder}/arm64/root)
+use_conda_gcc(arm64 aarch64 ${CMAKE_SYSROOT})
 set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -L ${CMAKE_SYSROOT})
-set(CMAKE_CXX_FLAGS_INIT -Wno-psabi)
 set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
 foreach(kind LIBRARY INCLUDE PACKAGE)
   set(CMAKE_FIND_ROOT_PATH_MODE_${kind} ONLY)
