@@ -33,7 +33,7 @@ StopSignal::StopSignal(int forced_status, Hangup hangup) {
 
 StopSignal::~StopSignal() {
   {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     leaving_ = true;
     changed_.notify_all();
     ::pthread_kill(thread_.native_handle(), SIGINT);
@@ -45,7 +45,7 @@ void StopSignal::watch(int forced_status, Hangup hangup) {
   const sigset_t signals = stop_signals(hangup);
   int signal = 0;
   while (::sigwait(&signals, &signal) == 0 && signal == SIGHUP && hangup == Hangup::reloads) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     reload_wanted_ = true;
     if (reload_) {
       reload_();
@@ -65,7 +65,7 @@ void StopSignal::watch(int forced_status, Hangup hangup) {
 }
 
 void StopSignal::on_reload(std::function<void()> action) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   reload_ = std::move(action);
   if (reload_wanted_) {
     reload_();
@@ -73,17 +73,17 @@ void StopSignal::on_reload(std::function<void()> action) {
 }
 
 void StopSignal::on_forced_exit(std::function<void()> action) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   last_action_ = std::move(action);
 }
 
 bool StopSignal::requested() const {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return requested_;
 }
 
 void StopSignal::on_request(std::function<void()> action) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   action_ = std::move(action);
   if (requested_ && action_) {
     action_();

@@ -35,7 +35,7 @@ Doorbell::Doorbell(const StreamFollower& reader)
 }
 
 Doorbell::~Doorbell() {
-  const std::lock_guard lock(shared_->mutex);
+  const std::scoped_lock lock(shared_->mutex);
   shared_->event = Descriptor();
 }
 
@@ -45,7 +45,7 @@ void Doorbell::update(const StreamFollower& reader) {
   eventfd_t ignored = 0;
   ::eventfd_read(fd(), &ignored);
   if (stream_ != reader.stream()) {  // It has just found which one is the first.
-    const std::lock_guard lock(shared_->mutex);
+    const std::scoped_lock lock(shared_->mutex);
     shared_->to_follow = reader.twin();
     stream_ = reader.stream();
   }
@@ -59,7 +59,7 @@ void Doorbell::watch(const std::shared_ptr<Shared>& shared) {
   std::optional<StreamFollower> follower;
   for (bool rings = false;;) {
     {
-      const std::lock_guard lock(shared->mutex);
+      const std::scoped_lock lock(shared->mutex);
       if (!shared->event) {
         return;
       }

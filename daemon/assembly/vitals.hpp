@@ -16,11 +16,11 @@ template <class Value>
 class Shared {
  public:
   void set(const Value& value) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     value_ = value;
   }
   Value get() const {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     return value_;
   }
 

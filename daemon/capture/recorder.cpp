@@ -18,7 +18,7 @@ void Recorder::follow(const RecordPlan& plan) {
   }
   auto recording = plan.path.empty() ? nullptr : std::make_unique<Recording>(plan, replayed_);
   plan_ = plan;
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   changes_.push_back({pushed_, units_, std::move(recording)});
   if (!std::exchange(has_thread_, true)) {
     std::ignore = std::signal(SIGXFSZ, SIG_IGN);  // A limit on file sizes is then a failed write.
@@ -31,7 +31,7 @@ void Recorder::follow(const RecordPlan& plan) {
 void Recorder::stop() {
   if (thread_.joinable()) {
     {
-      const std::lock_guard lock(mutex_);
+      const std::scoped_lock lock(mutex_);
       stopping_ = true;
     }
     wake_.notify_all();
@@ -40,7 +40,7 @@ void Recorder::stop() {
 }
 
 void Recorder::describe(const StoredUnits& units) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (std::exchange(units_, units) != units && has_thread_) {
     changes_.push_back({pushed_, units});
   }
@@ -70,7 +70,7 @@ void Recorder::look(std::vector<Problem>& problems, Nanos now) {
              "the disk is too slow, so {} datagrams are not recorded; streams are not affected",
              reported_drops_)});
   }
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (!failure_.empty()) {
     problems.push_back({"recording stopped", Severity::warning,
                         failure_ + "; streams go on, and recording resumes when it can"});
@@ -85,7 +85,7 @@ void Recorder::attempt(const std::function<void()>& step) {
     }
   } catch (const std::runtime_error& error) {
     retry_at_ = steady_now() + 2s;
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     failure_ = error.what();
   }
 }

@@ -10,6 +10,7 @@
 // GCC 16 wrongly sees an overrun in the queue's destructor.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Warray-bounds"
+#pragma GCC diagnostic ignored "-Wstringop-overflow"
 #include <boost/lockfree/spsc_queue.hpp>
 #pragma GCC diagnostic pop
 

@@ -38,7 +38,7 @@ Receiver::~Receiver() {
 }
 
 void Receiver::post(std::move_only_function<void()> task) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   tasks_.push_back(std::move(task));
   ::eventfd_write(wake_.get(), 1);
 }
@@ -66,7 +66,7 @@ void Receiver::retire(Served& served) {
 void Receiver::run_tasks() {
   std::vector<std::move_only_function<void()>> tasks;
   {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     eventfd_t ignored = 0;
     ::eventfd_read(wake_.get(), &ignored);
     tasks.swap(tasks_);

@@ -19,7 +19,7 @@ Compute::~Compute() {
 
 void Compute::submit(std::packaged_task<void()> task) {
   {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     tasks_.push_back(std::move(task));
   }
   changed_.notify_one();
@@ -50,12 +50,12 @@ void Compute::run() {
 
 void Compute::give_up_on_device(const std::exception& error) {
   failed_ = true;
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   failure_ = error.what();
 }
 
 std::string Compute::failure() const {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return failure_;
 }
 

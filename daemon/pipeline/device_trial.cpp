@@ -75,7 +75,8 @@ std::vector<std::vector<double>> frame_on(Device& device, std::uint32_t sensors)
   std::vector<std::vector<double>> values;
   for (const lidard_section& section : outline.sections()) {
     const auto add = [&](const auto* first) {
-      values.emplace_back(first, first + section.bytes / sizeof(*first));
+      const std::span typed(first, section.bytes / sizeof(*first));
+      values.emplace_back(typed.begin(), typed.end());
     };
     if (section.type == LIDARD_FLOAT32) {
       add(frame.at<float>(section.offset));

@@ -41,7 +41,8 @@ Fleet::Fleet(boost::asio::io_context& io, Receiver& receiver, Sensors& sensors,
       host_(host),
       seeker_(io, [this] { seek_gen2(); }),
       sweeper_(io, [this] { sweep(); }) {
-  lookout_.emplace(io, host, sensors.unowned(), [this](const Sighting& unit) { heard(unit); });
+  lookout_ = std::make_unique<Lookout>(io, host, sensors.unowned(),
+                                       [this](const Sighting& unit) { heard(unit); });
   seeker_.set(0ns);
 }
 

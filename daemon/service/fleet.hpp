@@ -61,7 +61,7 @@ class Fleet {
   std::map<std::string, Ignored> ignored_;      ///< By serial.
   std::set<std::string> unknown_models_;        ///< Serials that have been logged.
   std::map<std::string, Nanos> refused_until_;  ///< Units that got no rings, by name.
-  std::optional<Lookout> lookout_;              ///< Until we leave.
+  std::unique_ptr<Lookout> lookout_;            ///< Until we leave.
   std::optional<std::string> finder_failure_;
   Nanos flooded_until_{};  ///< `ignored_` has overflowed lately.
   Timer seeker_;

@@ -192,23 +192,23 @@ void Sensors::set_views(const std::vector<StreamConfig>& streams) {
 }
 
 std::vector<SensorConfig> Sensors::listed() const {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return roster_.listed();
 }
 
 std::optional<SensorConfig> Sensors::identify(const UnitFacts& unit) const {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return roster_.identify(unit);
 }
 
 std::shared_ptr<Vitals> Sensors::vitals_for(const std::string& name) const {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   const auto found = entries_.find(name);
   return found == entries_.end() ? std::make_shared<Vitals>() : found->second.vitals;
 }
 
 std::shared_ptr<SensorFeed> Sensors::admit(const UnitFacts& unit, std::shared_ptr<Vitals> vitals) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   const std::optional<SensorConfig> sensor = roster_.identify(unit);
   std::shared_ptr<SensorFeed> feed;
   attempt(unit.place(), sensor ? Severity::error : Severity::warning, [&] {
@@ -236,7 +236,7 @@ std::shared_ptr<SensorFeed> Sensors::admit(const UnitFacts& unit, std::shared_pt
 }
 
 void Sensors::set_unit_pose(const std::string& name, const Pose& pose) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   const auto found = entries_.find(name);
   if (found != entries_.end() && found->second.config.settings.pose_from_unit &&
       std::exchange(found->second.unit_pose, pose) != pose) {
@@ -274,7 +274,7 @@ std::optional<SensorConfig> Sensors::new_config_of(const Entry& entry) const {
 }
 
 void Sensors::reconfigure(const Config& config) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   roster_ = Roster(config.sensors);
   refusals_.clear();
   // An entry that takes any unit stays with the one that it has.
@@ -307,19 +307,19 @@ void Sensors::reconfigure(const Config& config) {
 }
 
 bool Sensors::is_building() const {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return rings_.is_building();
 }
 
 bool Sensors::restore() {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return reconcile();
 }
 
 void Sensors::look(Health& health,
                    const std::function<std::optional<LinkReport>(const std::string&)>& link_of,
                    Nanos now) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   for (auto& [name, entry] : entries_) {
     const SensorConfig& config = entry.config;
     const UnitFacts unit =

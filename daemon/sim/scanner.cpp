@@ -1,6 +1,7 @@
 #include "daemon/sim/scanner.hpp"
 
 #include <numbers>
+#include <utility>
 
 #include "daemon/livox/gen2_control.hpp"
 #include "shm_protocol/frame_layout.hpp"
@@ -144,7 +145,7 @@ Bytes Scanner::points(const DataHeader& header, Nanos time) {
   }
   Bytes bytes;
   bytes.reserve(max_sample_bytes);
-  for (int k = 0; k < type.firings; ++k) {
+  for (int k = 0; std::cmp_less(k, type.firings); ++k) {
     // The lines of one round look almost the same way, a little apart in elevation.
     const double seconds = to_seconds(time) + static_cast<double>(k) / model_.firings_per_s;
     Firing firing = aim(seconds, k % model_.lines);

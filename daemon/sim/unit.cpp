@@ -252,14 +252,15 @@ std::vector<Emission> Unit::receive(const Endpoint& from, ByteSpan bytes, Nanos 
     return acks;
   }
   if (gen2_) {
-    if (std::optional<Emission> ack = gen2_->receive(from, bytes, now)) {
+    Gen2Registers& registers = *gen2_;
+    if (std::optional<Emission> ack = registers.receive(from, bytes, now)) {
       acks.push_back(std::move(*ack));
     }
     if (const auto request = gen2::parse_control(bytes);
         request && request->command == gen2::Command::gps_time && request->payload.size() == 9) {
       take_utc(pack(gen1::encode_utc(Nanos(load<std::int64_t>(request->payload, 1)))), now);
     }
-    follow(*gen2_, now);
+    follow(registers, now);
     return acks;
   }
   for (gen1::ControlFrame& frame : gen1::parse_control(bytes)) {

@@ -34,7 +34,7 @@ struct TestRing {
 };
 
 void measure_wake_ups(Report& report) {
-  constexpr std::uint32_t rounds = 500;
+  constexpr std::uint32_t wake_ups = 500;
   const test::Sandbox sandbox;
   TestRing ring(sandbox, 1);
   std::atomic<std::uint32_t> word = 0;
@@ -50,7 +50,7 @@ void measure_wake_ups(Report& report) {
         samples.add(steady_now() - Nanos(frame.header().start_host_ns));
       }
     };
-    for (std::uint32_t round = 0; round < rounds; ++round) {
+    for (std::uint32_t round = 0; round < wake_ups; ++round) {
       while (word == round) {
         futex_wait(word, round, 200ms);
       }
@@ -64,7 +64,7 @@ void measure_wake_ups(Report& report) {
       }
     }
   });
-  for (std::uint32_t round = 0; round < rounds * 3 / 2; ++round) {
+  for (std::uint32_t round = 0; round < wake_ups * 3 / 2; ++round) {
     std::this_thread::sleep_for(5ms);
     woken_at = steady_now();
     ++word;

@@ -43,7 +43,7 @@ Process::Process(Words arguments, const Words& environment)
     : out_(::memfd_create("out", MFD_CLOEXEC)), err_(::memfd_create("err", MFD_CLOEXEC)) {
   arguments[0] = program(arguments[0]);
   Words variables = environment;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
     variables.emplace_back(*entry);
   }
   const std::vector<char*> argv = pointers_to(arguments);

@@ -150,11 +150,11 @@ TEST(DeviceFaults, D8_AWindowThatWasOnTheFailedDeviceFillsAgain) {
 
 TEST(DeviceFaults, D8_AStallDropsCountedFramesAndHoldsUpNoImuSample) {
   std::mutex gate;
-  Streams streams([&](const kernel::Pass&, Buffer&) { const std::lock_guard wait(gate); });
+  Streams streams([&](const kernel::Pass&, Buffer&) { const std::scoped_lock wait(gate); });
   const Traffic traffic = simulate({}, 850ms);
   const auto resume = std::ranges::find_if(traffic, [](const Sent& s) { return s.time > 750ms; });
   {
-    const std::lock_guard stall(gate);
+    const std::scoped_lock stall(gate);
     streams.play({traffic.begin(), resume});
     EXPECT_EQ(read_clouds(streams.imu, 150).size(), 150);
     EXPECT_EQ((*streams.counters)[Count::dropped_frames], 3);
@@ -193,12 +193,12 @@ TEST(EarlyCollation, TheFramesOfARealDeviceAreThoseOfTheHost) {
 
 TEST(EarlyCollation, D8_AFrameThatClosesWhileTheDeviceIsAtItWaitsForIt) {
   std::mutex gate;
-  Streams streams([&](const kernel::Pass&, Buffer&) { const std::lock_guard wait(gate); });
+  Streams streams([&](const kernel::Pass&, Buffer&) { const std::scoped_lock wait(gate); });
   const Traffic traffic = exact_traffic(2, 750);
   streams.play({traffic.begin(), 250});
   streams.compute.drain();
   {
-    const std::lock_guard stall(gate);
+    const std::scoped_lock stall(gate);
     streams.play_with_notice({traffic.begin() + 250, traffic.end()}, [] {});
     EXPECT_EQ((*streams.counters)[Count::frames], 1);
   }
@@ -259,8 +259,8 @@ TEST(DeviceFaults, D8_AfterAHangTheNextRunTakesTheHostAndTheOneAfterTriesAgain) 
   DeviceKeeper keeper("gpu", marker, open);
   std::mutex gate;
   {
-    const std::lock_guard hang(gate);
-    keeper.compute().submit(std::packaged_task<void()>([&] { const std::lock_guard wait(gate); }));
+    const std::scoped_lock hang(gate);
+    keeper.compute().submit(std::packaged_task<void()>([&] { const std::scoped_lock wait(gate); }));
     ASSERT_TRUE(eventually([&] { return keeper.compute().busy_since() != never; }));
     std::vector<Problem> problems;
     EXPECT_FALSE(keeper.look(keeper.compute().busy_since() + 500ms, problems));
