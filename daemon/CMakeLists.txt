@@ -23,16 +23,25 @@ add_library(lidard_core STATIC
   assembly/senders.cpp
   assembly/sensor_feed.cpp
   assembly/timeline.cpp
+  capture/byte_source.cpp
+  capture/capture.cpp
+  capture/capture_clock.cpp
+  capture/capture_files.cpp
   capture/capture_reader.cpp
   capture/capture_writer.cpp
   capture/description.cpp
+  capture/file_clock.cpp
+  capture/file_series.cpp
   capture/lvx_reader.cpp
   capture/packet.cpp
+  capture/packet_reader.cpp
   capture/pcap_reader.cpp
+  capture/pcapng_reader.cpp
   capture/recorder.cpp
   capture/recording.cpp
   capture/replay.cpp
   capture/ring_images.cpp
+  capture/unit_lists.cpp
   health/fault_summary.cpp
   health/health.cpp
   health/health_board.cpp
@@ -67,12 +76,14 @@ add_library(lidard_core STATIC
   pipeline/mesh_stage.cpp
   pipeline/pipeline.cpp
   pipeline/pose.cpp
+  pipeline/recipe.cpp
   pipeline/stream.cpp
   pipeline/voxel_stage.cpp
   pipeline/window.cpp)
 target_link_libraries(lidard_core
   PUBLIC lidard_client_headers lidard_kernels lidard_livox spdlog::spdlog Threads::Threads
-  PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json PkgConfig::pcap PkgConfig::systemd)
+  PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json PkgConfig::pcap PkgConfig::systemd
+    PkgConfig::zstd ZLIB::ZLIB)
 
 add_library(lidard_service STATIC
   capture/video_images.cpp
@@ -81,6 +92,7 @@ add_library(lidard_service STATIC
   commands/doctor.cpp
   commands/import_config.cpp
   commands/vendor_json.cpp
+  service/calibration_file.cpp
   service/camera_config.cpp
   service/config.cpp
   service/daemon.cpp
@@ -92,13 +104,14 @@ add_library(lidard_service STATIC
   service/roster.cpp
   service/sensor_claims.cpp
   service/sensors.cpp
+  service/sensors_report.cpp
   service/service.cpp
   service/stream_config.cpp
   service/toml_table.cpp
   service/watchdog.cpp)
 target_link_libraries(lidard_service
   PUBLIC lidard_cli lidard_core lidard_export
-  PRIVATE nlohmann_json::nlohmann_json PkgConfig::systemd PkgConfig::toml PkgConfig::yaml)
+  PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json PkgConfig::systemd PkgConfig::toml PkgConfig::yaml)
 
 add_executable(lidard service/main.cpp)
 target_link_libraries(lidard PRIVATE lidard_service)

@@ -14,7 +14,8 @@ add_library(test_support STATIC
   support/sandbox.cpp
   support/test_feed.cpp
   support/traffic.cpp)
-target_link_libraries(test_support PUBLIC lidard::client lidard_service lidard_sim GTest::gmock Eigen3::Eigen)
+target_link_libraries(test_support PUBLIC lidard::client lidard_service lidard_sim GTest::gmock Eigen3::Eigen
+  PkgConfig::zstd ZLIB::ZLIB)
 
 add_library(test_main STATIC support/main.cpp)
 target_link_libraries(test_main PUBLIC GTest::gmock)
@@ -42,6 +43,7 @@ endif()
 add_executable(unit-tests
   unit/assembly_test.cpp
   unit/camera_test.cpp
+  unit/capture_clock_test.cpp
   unit/capture_test.cpp
   unit/clock_test.cpp
   unit/config_test.cpp
@@ -56,6 +58,7 @@ add_executable(unit-tests
   unit/mesh_test.cpp
   unit/monitor_test.cpp
   unit/protocol_test.cpp
+  unit/recording_files_test.cpp
   unit/ring_test.cpp
   unit/session_test.cpp
   unit/simulator_test.cpp
@@ -87,7 +90,7 @@ add_executable(stress-tests
   stress/signature.cpp
   stress/soak_test.cpp
   stress/storms_test.cpp)
-target_link_libraries(stress-tests PRIVATE fuzzers ZLIB::ZLIB)
+target_link_libraries(stress-tests PRIVATE fuzzers)
 target_compile_definitions(stress-tests PRIVATE FUZZ_FINDINGS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/findings")
 add_dependencies(stress-tests lidard lidarctl)
 if(NOT LIDARD_SANITIZE)  # Oclgrind and a sanitizer both want to be loaded first.

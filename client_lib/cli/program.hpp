@@ -4,8 +4,11 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <cstdio>
 #include <iostream>
 #include <stdexcept>
+
+#include "shm_protocol/descriptor.hpp"
 
 namespace lidard {
 
@@ -20,7 +23,11 @@ int run_program(CLI::App& app, int argc, char** argv, const Body& body) {
   try {
     app.set_version_flag("--version", app.get_name() + " " LIDARD_VERSION);
     app.parse(argc, argv);
-    return body();
+    const int status = body();
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+      throw_errno("cannot write the output");
+    }
+    return status;
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "shm_protocol/names.hpp"
+
 namespace lidard {
 namespace {
 
@@ -15,10 +17,22 @@ std::string numbered(std::string pattern, std::uint64_t frame) {
   return pattern;
 }
 
+/// A name that is misspelt, or not yet known, must not pass for part of a file's name.
+std::string checked(std::string pattern) {
+  const std::string rest = numbered(pattern, 0);
+  if (const std::size_t open = rest.find('{'); open != std::string::npos) {
+    const std::size_t close = std::min(rest.find('}', open), rest.size());
+    throw std::invalid_argument(quote(pattern) + " has the unknown placeholder " +
+                                quote(rest.substr(open, close + 1 - open)) +
+                                "; the only one is {frame}");
+  }
+  return pattern;
+}
+
 }  // namespace
 
 FrameFiles::FrameFiles(std::string pattern, Colouring colouring)
-    : pattern_(std::move(pattern)),
+    : pattern_(checked(std::move(pattern))),
       format_(format_for(pattern_)),
       colouring_(colouring),
       joined_(!pattern_.contains(placeholder)) {
@@ -56,9 +70,16 @@ void FrameFiles::write(const FrameView& frame, std::uint8_t sensor) {
   }
 }
 
+std::string FrameFiles::describe_kept() const {
+  return whole_files_ == 0
+             ? "no file is written"
+             : "only the first " + std::to_string(whole_files_) + " frames are written";
+}
+
 void FrameFiles::finish() {
   if (file_ && frames_ > 0) {
     file_->commit();
+    ++whole_files_;
   }
   file_.reset();
 }

@@ -65,7 +65,8 @@ void OutputFile::read_back(const std::function<void(std::string_view)>& take) co
 void OutputFile::overwrite_start(std::string_view bytes) { write_at(bytes, 0); }
 
 void OutputFile::commit() {
-  if (::rename(draft_.c_str(), path_.c_str()) != 0) {
+  // A network file system may report a failed write only when the file is closed.
+  if (::close(::dup(file_.get())) != 0 || ::rename(draft_.c_str(), path_.c_str()) != 0) {
     throw_errno("cannot write " + path_.string());
   }
   file_ = {};

@@ -9,6 +9,8 @@ namespace lidard {
 int save(const Target& target, const std::string& out, Colouring colouring) {
   FrameFiles files(out, colouring);
   std::uint64_t missed = 0;
+  std::uint64_t dropped = 0;
+  std::uint64_t restarts = 0;
   std::exception_ptr failure;
   bool writing = false;
   try {
@@ -16,7 +18,11 @@ int save(const Target& target, const std::string& out, Colouring colouring) {
       if (frame.points().data() == nullptr) {
         throw std::invalid_argument(quote(target.stream) + " is not a point stream");
       }
-      missed += files.frames() > 0 ? frame.missed() : 0;
+      if (files.frames() > 0) {
+        missed += frame.missed();
+        dropped += frame.header().dropped_frames;
+        restarts += frame.restarted() ? 1 : 0;
+      }
       writing = true;
       files.write(frame);
       writing = false;
@@ -36,6 +42,14 @@ int save(const Target& target, const std::string& out, Colouring colouring) {
   if (missed > 0) {
     throw std::runtime_error(
         fmt::format("{} frames in between were missed because writing was too slow", missed));
+  }
+  if (dropped > 0) {
+    throw std::runtime_error(fmt::format(
+        "the daemon dropped {} frames in between because its device was too slow", dropped));
+  }
+  if (restarts > 0) {
+    throw std::runtime_error(
+        fmt::format("frames may be missing because the stream started anew {} times", restarts));
   }
   return files.frames() == target.frames ? 0 : 1;
 }

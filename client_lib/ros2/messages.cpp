@@ -152,10 +152,15 @@ Message camera_info(const FrameView& frame, const std::string& frame_id) {
   if (k.size() != 4 || d.size() != 8) {
     throw std::runtime_error("a frame lacks its camera's calibration");
   }
+  const auto lens = frame.section<std::uint8_t>("camera_model");
+  const bool is_fisheye = std::ranges::equal(
+      std::ranges::subrange(lens.begin(), std::ranges::find(lens, 0)), std::string_view("fisheye"));
   const bool is_rational = d[5] != 0 || d[6] != 0 || d[7] != 0;
-  const std::vector<double> coefficients(d.begin(), d.begin() + (is_rational ? 8 : 5));
+  const auto [pinhole_model, pinhole_count] =
+      is_rational ? std::pair("rational_polynomial", 8) : std::pair("plumb_bob", 5);
+  const std::vector<double> coefficients(d.begin(), d.begin() + (is_fisheye ? 4 : pinhole_count));
   const auto message = with_image_header(frame, frame_id);
-  message->put(is_rational ? "rational_polynomial" : "plumb_bob");
+  message->put(is_fisheye ? "equidistant" : pinhole_model);
   message->put_length(coefficients.size());
   message->put(coefficients, std::array<double, 9>{k[0], 0, k[2], 0, k[1], k[3], 0, 0, 1},
                std::array<double, 9>{1, 0, 0, 0, 1, 0, 0, 0, 1},

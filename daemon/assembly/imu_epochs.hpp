@@ -32,6 +32,7 @@ class ImuEpochs {
     const bool is_behind = sample.stamp <= newest;
     if (is_behind && (is_on_known_clock || (is_unbroken_ && newest - sample.stamp < 50ms))) {
       vitals_.add(sample.stamp == newest ? Count::duplicate : Count::late);
+      vitals_.late_imu_samples += sample.stamp == newest ? 0 : 1;
       return std::nullopt;
     }
     if (is_on_known_clock) {

@@ -65,8 +65,10 @@ void Merger::add(std::uint32_t source, BatchPool::Handle batch) {
 
 void Merger::await(std::uint32_t source, std::int64_t index) {
   awaited_[source] = index;
-  while (!pending_.empty() && pending_.front().index < std::ranges::min(awaited_) &&
-         pending_.front().index + hold_ <= pending_.back().index) {
+  const auto [first, last] = std::ranges::minmax(awaited_);
+  const std::int64_t hold = first != no_frame && last == no_frame ? hold_ : 0;
+  while (!pending_.empty() && pending_.front().index < first &&
+         pending_.front().index + hold <= pending_.back().index) {
     release_oldest();
   }
 }

@@ -31,16 +31,15 @@ class Merger {
   /// A sensor whose clock steps gives a batch from before the step and one from after.
   static constexpr int max_pieces_each = 4;
 
-  /// `hold` keeps each slice open for that much later data, for sensors that are not yet known.
+  /// While some sensors send and others are silent, `hold` keeps each slice open for that much
+  /// later data, in case they are about to start.
   Merger(std::size_t sources, Nanos period, Nanos hold, Counters& counters, Ready ready);
 
   void add(std::uint32_t source, BatchPool::Handle batch);
   void await(std::uint32_t source, std::int64_t index);
 
-  /// Gives out all that it holds.
-  void flush();
-
  private:
+  void flush();
   void release_oldest();
 
   std::vector<std::int64_t> awaited_;

@@ -72,24 +72,33 @@ void Senders::consider(const Sender& sender, const UdpPacket& packet, Arrival ar
     counters_->add(Count::stranger, node.mapped().held.size());
     node.key() = sender;
     node.mapped().held.clear();
-    node.mapped().last_stamp.reset();
     node.mapped().advances = 0;
     place = candidates_.insert(std::move(node)).position;
   }
 
   Candidate& candidate = place->second;
-  counters_->add(Count::stranger, candidate.held.full() ? 1 : 0);
-  candidate.held.push_back(
-      {.size = bytes.size(), .from = packet.from, .to = packet.to, .arrival = arrival});
-  std::ranges::copy(bytes, candidate.held.back().bytes.begin());
-  if (const Datagram& datagram = *parsed; !datagram.is_imu) {
-    const Nanos step = datagram.stamp - candidate.last_stamp.value_or(datagram.stamp);
-    const bool counts_on = datagram.has_frame_stamp && candidate.last_stamp == datagram.stamp &&
-                           datagram.slot.counter > candidate.last_counter;
-    candidate.advances += counts_on || (step > 0ns && step < 100ms) ? 1 : 0;
-    candidate.last_counter = datagram.slot.counter;
-    candidate.last_stamp = datagram.stamp;
+  const Datagram& datagram = *parsed;
+  // Any of the earlier ones counts, since two units may send from one address.
+  const bool advances =
+      !datagram.is_imu && std::ranges::any_of(candidate.held, [&](const Candidate::Held& held) {
+        const Nanos step = datagram.stamp - held.stamp;
+        const bool counts_on =
+            datagram.has_frame_stamp && step == 0ns && datagram.slot.counter > held.counter;
+        return !held.is_imu && (counts_on || (step > 0ns && step < 100ms));
+      });
+  candidate.advances += advances ? 1 : 0;
+  if (candidate.held.full()) {
+    counters_->add(Count::stranger);
+    unproven_datagrams_ += candidate.held.front().is_imu ? 0 : 1;
   }
+  candidate.held.push_back({.size = bytes.size(),
+                            .from = packet.from,
+                            .to = packet.to,
+                            .arrival = arrival,
+                            .stamp = datagram.stamp,
+                            .counter = datagram.slot.counter,
+                            .is_imu = datagram.is_imu});
+  std::ranges::copy(bytes, candidate.held.back().bytes.begin());
   if (candidate.advances >= advances_to_admit) {
     admit(place);
   }
@@ -113,21 +122,35 @@ void Senders::admit(Candidates::iterator candidate) {
     return;
   }
   feeds_[node.key()] = fresh;
+  has_had_sensors_ = true;
   for (const Candidate::Held& held : node.mapped().held) {
     feed(*fresh, {held.from, held.to, ByteSpan(held.bytes).first(held.size)}, held.arrival);
   }
 }
 
-void Senders::admit_if_empty() {
+void Senders::admit_last(const std::function<bool(const Sender&)>& is_listed) {
   std::erase_if(candidates_, [this](const auto& each) {
-    const bool has_points = each.second.last_stamp.has_value();
+    const bool has_points = !std::ranges::all_of(each.second.held, &Candidate::Held::is_imu);
     counters_->add(Count::stranger, has_points ? 0 : each.second.held.size());
     return !has_points;
   });
+  for (auto place = candidates_.begin(); place != candidates_.end();) {
+    if (const auto candidate = place++;
+        candidate->second.advances > 0 || is_listed(candidate->first)) {
+      admit(candidate);
+    }
+  }
   while (feeds_.empty() && !candidates_.empty()) {
     admit(std::ranges::max_element(candidates_, {},
                                    [](const auto& each) { return each.second.held.size(); }));
   }
+}
+
+void Senders::forget(const UnitFacts& unit) {
+  Feeds others = feeds_;
+  std::erase_if(others, [&](const auto& each) { return unit.sends_as(each.first); });
+  set_feeds(std::move(others));
+  refused_.clear();
 }
 
 Demand Senders::advance(Nanos now) {
@@ -152,14 +175,22 @@ bool Senders::look_for_imu_readers() const {
          }) > 0;
 }
 
-void Senders::finish() {
-  for (const auto& [sender, each] : feeds_) {
-    if (each) {
-      each->finish();
+void Senders::finish_feeds() {
+  // In two rounds, or a merged frame could close before one of its sensors has given its part.
+  for (const auto step : {&SensorFeed::decide_suspects, &SensorFeed::finish}) {
+    for (const auto& [sender, each] : feeds_) {
+      if (each) {
+        std::invoke(step, *each);
+      }
     }
   }
+}
+
+void Senders::finish() {
+  finish_feeds();
   for (const auto& [address, candidate] : candidates_) {
     counters_->add(Count::stranger, candidate.held.size());
+    unproven_datagrams_ += candidate.held.size();
   }
   candidates_.clear();
 }

@@ -27,12 +27,22 @@ class Senders {
   void push(const UdpPacket& packet, Arrival arrival);
   Demand advance(Nanos now);
   bool look_for_imu_readers() const;
+  /// Gives out all that the feeds hold. Whatever comes later is a new epoch.
+  void finish_feeds();
+  /// The same, and senders that are not yet admitted are dropped.
   void finish();
 
-  /// For the end of a file: with no sensor yet, even a few datagrams make one.
-  void admit_if_empty();
+  /// For the end of a file. Even a few datagrams then make a sensor, if two of them follow each
+  /// other, if the file has listed their sender, or if there is no sensor yet.
+  void admit_last(const std::function<bool(const Sender&)>& is_listed);
+
+  /// Finishes that unit's feed. If it sends again, it is admitted anew.
+  void forget(const UnitFacts& unit);
 
   std::size_t sensors() const { return feeds_.size(); }
+  bool has_had_sensors() const { return has_had_sensors_; }
+  /// Of points, from senders whose data never proved them to be sensors.
+  std::uint64_t unproven_datagrams() const { return unproven_datagrams_; }
   Counters& counters() const { return *counters_; }
 
  private:
@@ -43,11 +53,12 @@ class Senders {
       std::size_t size;
       Endpoint from, to;
       Arrival arrival;
+      Nanos stamp;
+      std::uint32_t counter;
+      bool is_imu;
     };
 
     boost::circular_buffer<Held> held{32};
-    std::optional<Nanos> last_stamp;
-    std::uint32_t last_counter = 0;
     int advances = 0;
   };
   using Candidates = std::map<Sender, Candidate>;
@@ -63,6 +74,8 @@ class Senders {
   Tap tap_;
   Feeds feeds_;
   Candidates candidates_;
+  bool has_had_sensors_ = false;
+  std::uint64_t unproven_datagrams_ = 0;
   boost::circular_buffer<std::pair<Sender, Nanos>> refused_{max_sensors};  ///< And until when.
 };
 

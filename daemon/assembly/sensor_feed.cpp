@@ -244,6 +244,13 @@ Demand SensorFeed::advance(Nanos now) {
   return demand;
 }
 
+void SensorFeed::decide_suspects() {
+  timeline_.finish();
+  for (const Tap& tap : taps_) {
+    tap.output->await(tap.assembler.awaited());
+  }
+}
+
 void SensorFeed::end_clock() {
   timeline_.finish();
   for (Tap& tap : taps_) {

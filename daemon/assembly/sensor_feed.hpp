@@ -52,6 +52,9 @@ class SensorFeed {
 
   bool look_for_imu_readers() const { return imu_ && imu_->look_for_readers(); }
 
+  /// For the end of the data: puts the datagrams that wait for an epoch into open frames.
+  void decide_suspects();
+
   /// Gives out everything. Whatever comes later is a new epoch.
   void finish();
 

@@ -29,8 +29,8 @@ bool agree(const Datagram& a, const Datagram& b) {
 
 }  // namespace
 
-Timeline::Timeline(Counters& counters, BeginEpoch begin_epoch, Accept accept)
-    : counters_(counters),
+Timeline::Timeline(Vitals& vitals, BeginEpoch begin_epoch, Accept accept)
+    : vitals_(vitals),
       begin_epoch_(std::move(begin_epoch)),
       accept_(std::move(accept)),
       history_(history_length) {
@@ -44,14 +44,17 @@ void Timeline::push(const Datagram& datagram) {
   if (!history_.empty() && datagram.time_source == source_) {
     verdict = datagram.stamp > history_.back().stamp ? judge_newer(timed) : judge_older(timed);
   }
+  if (verdict != Verdict::duplicate && rivals_.observe(timed, verdict == Verdict::fits)) {
+    ++vitals_.rival_signs;
+  }
   if (verdict == Verdict::suspect) {
     hold(datagram);
   } else if (verdict == Verdict::duplicate) {
-    counters_.add(Count::duplicate);
+    vitals_.add(Count::duplicate);
   } else {
     accept(timed);
     if (!suspects_.empty() && ++votes_against_suspects_ == votes_to_dismiss) {
-      counters_.add(Count::stray, suspects_.size());
+      vitals_.add(Count::stray, suspects_.size());
       suspects_.clear();
     }
   }
@@ -112,14 +115,14 @@ void Timeline::hold(const Datagram& datagram) {
   std::size_t agreeing = 1;
   for (const Suspect& suspect : suspects_) {
     if (suspect.datagram.stamp == datagram.stamp) {
-      counters_.add(Count::duplicate);
+      vitals_.add(Count::duplicate);
       return;
     }
     agreeing += agree(suspect.datagram, datagram) ? 1 : 0;
   }
   if (suspects_.size() == max_suspects) {
     suspects_.erase(suspects_.begin());
-    counters_.add(Count::stray);
+    vitals_.add(Count::stray);
   }
   std::ranges::copy(datagram.samples, suspects_.emplace_back(Suspect{datagram}).samples.begin());
   if (agreeing >= suspects_for_an_epoch) {
@@ -148,7 +151,7 @@ void Timeline::release_suspects() {
         accept(datagram);
       }
     } else {
-      counters_.add(Count::stray);
+      vitals_.add(Count::stray);
     }
     rest.erase(rest.begin(), others.begin());
   }
@@ -157,7 +160,7 @@ void Timeline::release_suspects() {
 
 void Timeline::finish() {
   if (votes_against_suspects_ > 0) {
-    counters_.add(Count::stray, suspects_.size());
+    vitals_.add(Count::stray, suspects_.size());
     suspects_.clear();
   }
   release_suspects();

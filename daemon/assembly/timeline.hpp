@@ -4,7 +4,8 @@
 #include <functional>
 #include <vector>
 
-#include "daemon/assembly/counters.hpp"
+#include "daemon/assembly/rival_watch.hpp"
+#include "daemon/assembly/vitals.hpp"
 #include "daemon/livox/datagram.hpp"
 
 namespace lidard {
@@ -21,7 +22,7 @@ class Timeline {
   /// Gets each stamp of an epoch once, with the timing applied.
   using Accept = std::function<void(const Datagram&)>;
 
-  Timeline(Counters& counters, BeginEpoch begin_epoch, Accept accept);
+  Timeline(Vitals& vitals, BeginEpoch begin_epoch, Accept accept);
 
   void push(const Datagram& datagram);
 
@@ -49,7 +50,7 @@ class Timeline {
   void hold(const Datagram& datagram);
   void release_suspects();
 
-  Counters& counters_;
+  Vitals& vitals_;
   BeginEpoch begin_epoch_;
   Accept accept_;
   Timing timing_;
@@ -58,6 +59,7 @@ class Timeline {
   Nanos least_delay_{};                   ///< Of arrival minus stamp, lately.
   std::vector<Suspect> suspects_;
   int votes_against_suspects_ = 0;
+  RivalWatch rivals_;
 };
 
 }  // namespace lidard

@@ -69,12 +69,18 @@ inline constexpr std::string_view model_contradicted =
     "its data does not fit the given model, so point times and loss counts are likely wrong; "
     "leave the model out";
 
+inline constexpr std::string_view address_shared =
+    "two units seem to send from its address, so their points are mixed up or dropped; give each "
+    "unit an address of its own";
+
 /// What the data path tells the control thread about a point stream. It outlives reloads.
 struct StreamVitals : Counters {
   Shared<StageTimes> stage_times;
   Latencies point_latencies;
   Shared<std::string> camera_problem;
-  std::atomic<std::uint64_t> missing_sensors = 0;  ///< Of the last frame.
+  std::atomic<std::uint64_t> rival_signs = 0;  ///< Of a second unit at the address; see RivalWatch.
+  std::atomic<std::uint64_t> missing_sensors = 0;   ///< Of the last frame.
+  std::atomic<std::uint64_t> late_imu_samples = 0;  ///< The part of Count::late that has no points.
 };
 
 /// The same about a sensor and its own streams. It also outlives reconnections.

@@ -1,42 +1,22 @@
 #pragma once
 
-#include <cstdio>
-#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
-#include "daemon/assembly/counters.hpp"
-#include "daemon/assembly/unit_facts.hpp"
+#include "daemon/capture/byte_source.hpp"
+#include "daemon/capture/stored_units.hpp"
 
 namespace lidard {
 
-/// What a file says of its sensors.
-struct StoredUnits : std::vector<UnitFacts> {
-  /// Null if it is not there.
-  const UnitFacts* find(const Sender& sender) const {
-    const auto found =
-        std::ranges::find_if(*this, [&](const UnitFacts& unit) { return unit.sends_as(sender); });
-    return found == end() ? nullptr : &*found;
-  }
-
-  /// Or else what its data has shown.
-  UnitFacts of(const UnitFacts& heard) const {
-    const UnitFacts* stored = find(heard.sender);
-    return stored ? *stored : heard;
-  }
-};
-
-/// Gives a file's datagrams that may be sensor data, as they were on the wire.
+/// Gives one file's lists of sensors, and its datagrams that may be sensor data, as they were on
+/// the wire. It reads on after damage.
 class CaptureReader {
  public:
   struct Record {
     Nanos time;        ///< UTC, as captured; made up from the stamps if the file has none.
     UdpPacket packet;  ///< Valid until the next call.
-  };
-
-  struct File {
-    std::vector<char> buffer = std::vector<char>(std::size_t{1} << 17U);
-    std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream;
+    std::shared_ptr<const StoredUnits> list;  ///< If it is set, there is no packet.
   };
 
   /// For pcap, pcapng, LVX and LVX2, by the content. Throws std::runtime_error for anything else.
@@ -46,39 +26,40 @@ class CaptureReader {
   CaptureReader& operator=(const CaptureReader&) = delete;
   virtual ~CaptureReader() = default;
 
-  /// Nothing at the end, and after the last whole datagram of a file that is cut off.
+  /// Nothing at the end.
   virtual std::optional<Record> next() = 0;
 
-  const StoredUnits& units() const { return units_; }
-  bool describes_units() const { return !units_.empty(); }
+  const ByteSource& source() const { return *source_; }
+  std::uint64_t packets() const { return packets_; }
 
-  /// From 0 to 1; always 0 for a pipe.
-  double progress() const;
-
-  /// What was wrong with the file so far. `unowned` has counted what became no sensor's data.
-  std::vector<std::string> warnings(const Counters& unowned) const;
-
-  /// The error for a file that gave no points.
-  std::runtime_error no_data_error(const Counters& unowned) const;
+  /// What was wrong with the file so far.
+  virtual std::vector<std::string> warnings() const;
+  /// Why some of its data could not be read, though it may be sound.
+  virtual std::vector<std::string> errors() const;
 
  protected:
-  CaptureReader(std::string path, File file);
+  CaptureReader(std::string name, std::unique_ptr<ByteSource> source)
+      : name_(std::move(name)), source_(std::move(source)) {}
 
-  virtual std::vector<std::string> flaws() const = 0;
+  /// Notes that the bytes from that offset up to the present position could not be used.
+  void note_damage(std::uint64_t from);
 
-  std::string path_;
-  File file_;
-  std::FILE* stream_;  ///< The file's, even once a library has taken it over.
-  StoredUnits units_;
+  std::string name_;
+  std::unique_ptr<ByteSource> source_;
   std::uint64_t packets_ = 0;
-  bool is_cut_off_ = false;
-  std::optional<std::uint64_t> whole_bytes_;  ///< Up to the cut, if that is known.
+  std::optional<std::uint64_t> cut_at_;  ///< The end of the last whole packet of a cut-off file.
 
  private:
-  std::uint64_t size_ = 0;
+  std::uint64_t damaged_bytes_ = 0;
+  std::uint64_t first_damage_ = 0;
 };
 
-std::unique_ptr<CaptureReader> open_pcap(const std::string& path, CaptureReader::File file);
-std::unique_ptr<CaptureReader> open_lvx(const std::string& path, CaptureReader::File file);
+/// Each gives null, and leaves `source` alone, if the file is not of its kind.
+std::unique_ptr<CaptureReader> open_pcap(const std::string& name,
+                                         std::unique_ptr<ByteSource>& source);
+std::unique_ptr<CaptureReader> open_pcapng(const std::string& name,
+                                           std::unique_ptr<ByteSource>& source);
+std::unique_ptr<CaptureReader> open_lvx(const std::string& name,
+                                        std::unique_ptr<ByteSource>& source);
 
 }  // namespace lidard

@@ -44,9 +44,12 @@ Bytes encode_description(const StoredUnits& units) {
   }
   const std::string text =
       fmt::format(R"({}{},"sensors":{}}})", description_start, description_version, list.dump());
-  Bytes bytes(text.begin(), text.end());
-  bytes.resize(description_bytes, ' ');
-  return bytes;
+  return {text.begin(), text.end()};
+}
+
+Bytes pad_description(Bytes description) {
+  description.resize(description_bytes, ' ');
+  return description;
 }
 
 bool is_description(ByteSpan payload) {
@@ -54,22 +57,24 @@ bool is_description(ByteSpan payload) {
          std::ranges::equal(payload.first(description_start.size()), description_start);
 }
 
-StoredUnits parse_description(ByteSpan payload) {
+std::expected<StoredUnits, std::string> parse_description(ByteSpan payload) {
   StoredUnits units;
   try {
     const auto document = nlohmann::json::parse(payload.begin(), payload.end());
     if (document.at("lidard_recording") != description_version) {
-      throw std::invalid_argument("a later release of lidard wrote it");
+      return std::unexpected("a later release of lidard wrote it");
     }
     for (const nlohmann::json& item : document.at("sensors")) {
       const UnitFacts unit = parse_unit(item);
-      if (std::ranges::contains(units, unit.stored_name, &UnitFacts::stored_name)) {
-        throw std::invalid_argument("two are named " + unit.stored_name);
+      if (units.has_name(unit.stored_name)) {
+        return std::unexpected("two are named " + unit.stored_name);
       }
       units.push_back(unit);
     }
   } catch (const nlohmann::json::exception&) {
-    throw std::invalid_argument("it is damaged");
+    return std::unexpected("it is damaged");
+  } catch (const std::invalid_argument& error) {
+    return std::unexpected(error.what());
   }
   return units;
 }

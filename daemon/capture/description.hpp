@@ -1,16 +1,24 @@
-// The list of sensors that a recording has as its first datagram: JSON, padded with spaces.
+// The list of sensors that a recording has among its datagrams, as JSON.
 #pragma once
 
-#include "daemon/capture/capture_reader.hpp"
+#include <expected>
+
+#include "daemon/capture/stored_units.hpp"
 
 namespace lidard {
 
-/// Always of one size, so that it can be rewritten in place. Holds `max_sensors` units.
+/// How often a recording repeats it.
+inline constexpr Nanos description_interval = 1s;
+
+/// For at most `max_sensors` units.
 Bytes encode_description(const StoredUnits& units);
+
+/// Adds spaces up to the size of the longest, so that it can be rewritten in place.
+Bytes pad_description(Bytes description);
 
 bool is_description(ByteSpan payload);
 
-/// Throws std::invalid_argument.
-StoredUnits parse_description(ByteSpan payload);
+/// Or why it is unreadable.
+std::expected<StoredUnits, std::string> parse_description(ByteSpan payload);
 
 }  // namespace lidard

@@ -1,45 +1,44 @@
 #pragma once
 
 #include <map>
+#include <optional>
+#include <span>
 
 #include "daemon/livox/address.hpp"
-#include "daemon/livox/datagram.hpp"
+#include "shm_protocol/clock.hpp"
 
 namespace lidard {
 
-/// Makes up arrival times for a file that has only the sensors' stamps, in the order they came.
-/// Each sensor keeps its own pace, from where the file's time stood when its clock began.
+/// A datagram from a file that does not say when it arrived.
+struct Package {
+  Ipv4 sender;
+  Bytes payload;
+  Nanos arrival{};
+};
+
+/// Makes up arrival times from the sensors' stamps, for a file that is cut into slices of time.
+///
+/// The order within a slice says nothing, since some writers group it by sensor. So a sensor's
+/// clock is set in its first slice, by its last datagram there, and then keeps its own pace.
 class FileClock {
  public:
-  Nanos now() const { return now_.value_or(0ns) + delivery; }
-
-  Nanos arrival_of(Ipv4 sender, const Datagram& datagram) {
-    const Nanos now = now_.value_or(datagram.stamp);
-    const bool is_synced =
-        datagram.time_source == LIDARD_TIME_PTP || datagram.time_source == LIDARD_TIME_GPS;
-    const bool is_on_time = is_synced && std::chrono::abs(datagram.stamp - now) < max_disorder;
-    Nanos& offset =
-        offsets_.try_emplace(sender, is_on_time ? 0ns : now - datagram.stamp).first->second;
-    Nanos time = datagram.stamp + offset;
-    if (datagram.time_source == LIDARD_TIME_PPS) {
-      time += std::chrono::round<std::chrono::seconds>(now - time);
-    }
-    // Nothing in the file tells a pause from a step, and one sensor's leap must not move the
-    // others.
-    if (std::chrono::abs(time - now) > max_disorder) {
-      offset = now - datagram.stamp;
-      time = now;
-    }
-    now_ = std::max(now, time);
-    return time + delivery;
-  }
+  /// Sets the arrivals of the next slice, and sorts it by them.
+  void place(std::span<Package> slice);
 
  private:
-  static constexpr Nanos max_disorder = 400ms;
-  static constexpr Nanos delivery = 1ms;  ///< No datagram takes longer to fill.
+  struct UnitClock {
+    Nanos offset;  ///< The file's time minus its own.
+    Nanos last;    ///< The file's time of its last datagram.
+    Nanos step{};  ///< From the datagram before that.
+    std::uint64_t last_slice;
+    bool is_unset;  ///< It is in its first slice, and not on the file's time by itself.
+  };
 
-  std::map<Ipv4, Nanos> offsets_;
-  std::optional<Nanos> now_;
+  Nanos time_of(const Package& package);
+
+  std::map<Ipv4, UnitClock> units_;
+  std::optional<Nanos> now_;  ///< The end of the last slice.
+  std::uint64_t slice_ = 0;
 };
 
 }  // namespace lidard

@@ -1,19 +1,24 @@
 // The vendor's recordings: LVX 1.0, LVX 1.1 and LVX2.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "daemon/capture/capture_reader.hpp"
 #include "daemon/capture/file_clock.hpp"
 #include "daemon/livox/data.hpp"
 #include "daemon/livox/gen1_control.hpp"
-#include "shm_protocol/descriptor.hpp"
 
 namespace lidard {
 namespace {
 
 constexpr std::uint32_t lvx_magic = 0xAC0EA767;
-// No sensor sits this far from its vehicle's origin. Some of the vendor's LVX2 files have
-// centimetres where metres belong.
+constexpr std::string_view lvx_signature = "livox_tech";
+constexpr std::size_t lvx_header_bytes = 24;
+// Some of the vendor's LVX2 files have centimetres where metres belong. No sensor sits more than
+// 10 m from its vehicle's origin, and nobody measures an offset of less than 1 cm.
 constexpr double max_lvx2_metres = 10;
+constexpr double least_lvx2_centimetres = 1;
+// Far more than a frame of 50 ms has, unless its header is wrong.
+constexpr std::size_t max_packages_at_once = 16'384;
+constexpr std::uint64_t max_frame_bytes = max_packages_at_once * max_datagram_bytes;
 
 /// Sizes, and offsets within a device's record.
 struct LvxLayout {
@@ -30,17 +35,14 @@ Ipv4 sender_numbered(std::uint8_t index) { return {{0, 0, 1, index}}; }
 
 class LvxReader final : public CaptureReader {
  public:
-  LvxReader(const std::string& path, File file) : CaptureReader(path, std::move(file)) {
-    constexpr std::string_view signature = "livox_tech";
-    if (!read(24) || !std::ranges::equal(ByteSpan(bytes_).first(signature.size()), signature) ||
-        load<std::uint32_t>(bytes_, 20) != lvx_magic) {
-      throw std::runtime_error(path + " is not a pcap, pcapng, LVX or LVX2 file");
-    }
+  LvxReader(const std::string& name, std::unique_ptr<ByteSource> source)
+      : CaptureReader(name, std::move(source)) {
+    read(lvx_header_bytes);
     const auto* layout = std::ranges::find_if(lvx_layouts, [&](const LvxLayout& each) {
       return each.major == bytes_[16] && each.minor == bytes_[17];
     });
     if (layout == lvx_layouts.end()) {
-      throw std::runtime_error(fmt::format("{} is LVX {}.{}; only 1.0, 1.1 and 2.0 are read", path,
+      throw std::runtime_error(fmt::format("{} is LVX {}.{}; only 1.0, 1.1 and 2.0 are read", name,
                                            bytes_[16], bytes_[17]));
     }
     layout_ = *layout;
@@ -48,51 +50,63 @@ class LvxReader final : public CaptureReader {
          left > 0 && read(layout_.device_bytes); --left) {
       add_unit();
     }
-    frame_end_ = position_;
-    whole_bytes_ = position_;
+    if (is_lvx2()) {
+      choose_units_of_length();
+    }
+    frame_end_ = whole_bytes_ = position();
   }
 
   std::optional<Record> next() override {
-    while (!is_cut_off_ && (position_ < frame_end_ || read_frame_header())) {
-      if (position_ == frame_end_) {
-        continue;
-      }
-      const std::optional<Ipv4> sender = is_lvx2() ? read_gen2_package() : read_gen1_package();
-      whole_bytes_ = is_cut_off_ ? whole_bytes_ : position_;
-      if (sender) {
-        ++packets_;
-        const Parsed datagram = parse_datagram(payload_, {});
-        return Record{datagram ? clock_.arrival_of(*sender, *datagram) : clock_.now(),
-                      {{*sender, 60001}, {{}, 56001}, payload_}};
-      }
+    if (next_package_ == packages_.size()) {
+      read_packages();
     }
-    return std::nullopt;
+    if (next_package_ == packages_.size()) {
+      return std::nullopt;
+    }
+    const Package& package = packages_[next_package_];
+    if (!std::exchange(has_given_list_, true)) {
+      return Record{package.arrival, {}, std::make_shared<StoredUnits>(units_)};
+    }
+    ++next_package_;
+    return Record{package.arrival, {{package.sender, 60001}, {{}, 56001}, package.payload}};
+  }
+
+  std::vector<std::string> warnings() const override {
+    std::vector<std::string> all = unit_warnings_;
+    std::ranges::copy(CaptureReader::warnings(), std::back_inserter(all));
+    return all;
   }
 
  private:
   bool is_lvx2() const { return layout_.major == 2; }
   bool is_oldest() const { return layout_.major == 1 && layout_.minor == 0; }
+  std::uint64_t position() const { return source_->position(); }
 
-  std::vector<std::string> flaws() const override {
-    std::vector<std::string> all = unit_flaws_;
-    if (skipped_bytes_ > 0) {
-      all.push_back(fmt::format(
-          "skipped {} bytes of {} that are no readable packages, the first at offset {}",
-          skipped_bytes_, path_, first_skipped_));
+  /// Into `bytes_`. False if the file ends first, which makes it a cut-off one.
+  bool read(std::size_t count) {
+    bytes_ = source_->peek(count);
+    if (bytes_.size() < count) {
+      cut_at_ = whole_bytes_;
+      return false;
     }
-    return all;
+    source_->skip(count);
+    return true;
   }
 
-  /// False if the file ends first.
-  bool read(std::size_t count) {
-    bytes_.resize(count);
-    const std::size_t got = std::fread(bytes_.data(), 1, count, stream_);
-    if (std::ferror(stream_) != 0) {
-      throw_errno("cannot read " + path_);
+  /// Those of the next frame that has any.
+  void read_packages() {
+    packages_.clear();
+    next_package_ = 0;
+    while (!cut_at_ && packages_.size() < max_packages_at_once) {
+      whole_bytes_ = position();
+      if (position() < frame_end_) {
+        read_package();
+      } else if (!packages_.empty() || !read_frame_header()) {
+        break;
+      }
     }
-    position_ += got;
-    is_cut_off_ = got < count;
-    return !is_cut_off_;
+    packets_ += packages_.size();
+    clock_.place(packages_);
   }
 
   void add_unit() {
@@ -106,151 +120,168 @@ class LvxReader final : public CaptureReader {
       unit.serial.clear();
     }
     const auto [roll, pitch, yaw, x, y, z] = load<std::array<float, 6>>(bytes_, layout_.pose_at);
-    const std::string name = unit.name();
     if (is_oldest() || bytes_[layout_.pose_at - 1] != 0) {
-      if (!std::isfinite(roll + pitch + yaw + x + y + z)) {
-        unit_flaws_.push_back(
-            fmt::format("the stored pose of {} is not a number, and is not applied", name));
-        units_.push_back(unit);
-        return;
-      }
-      const bool is_in_centimetres = is_lvx2() && std::hypot(x, y, z) > max_lvx2_metres;
-      const double metres = is_in_centimetres ? 0.01 : 1;
-      unit.stored_pose = {x * metres, y * metres, z * metres, roll, pitch, yaw};
-      if (is_in_centimetres) {
-        unit_flaws_.push_back(
-            fmt::format("the stored position of {}, ({:g}, {:g}, {:g}), is taken as centimetres; a "
-                        "pose in the config overrides it",
-                        name, x, y, z));
+      if (std::isfinite(roll + pitch + yaw + x + y + z)) {
+        unit.stored_pose = {x, y, z, roll, pitch, yaw};
+      } else {
+        unit_warnings_.push_back(
+            fmt::format("the stored pose of {} is not a number, and is not applied", unit.name()));
       }
     }
     units_.push_back(unit);
   }
 
-  bool read_frame_header() {
-    const std::uint64_t at = position_;
-    if (!read(layout_.frame_bytes)) {
-      is_cut_off_ = position_ != at;
+  void choose_units_of_length() {
+    const auto distance_of = [](const UnitFacts& unit) {
+      const Pose pose = unit.stored_pose.value_or(Pose{});
+      return std::hypot(pose.x_m, pose.y_m, pose.z_m);
+    };
+    const bool has_centimetres = std::ranges::any_of(
+        units_, [&](const UnitFacts& unit) { return distance_of(unit) > max_lvx2_metres; });
+    for (UnitFacts& unit : units_) {
+      const double distance = distance_of(unit);
+      if (distance == 0 || (distance < least_lvx2_centimetres && !has_centimetres)) {
+        continue;
+      }
+      const bool is_in_centimetres = distance > max_lvx2_metres;
+      Pose pose = unit.stored_pose.value_or(Pose{});
+      unit_warnings_.push_back(fmt::format(
+          "the stored position of {}, ({:g}, {:g}, {:g}), is taken as {}, though LVX2 files have "
+          "either metres or centimetres; a pose in the config overrides it",
+          unit.name(), pose.x_m, pose.y_m, pose.z_m, is_in_centimetres ? "centimetres" : "metres"));
+      for (double* length : {&pose.x_m, &pose.y_m, &pose.z_m}) {
+        *length *= is_in_centimetres ? 0.01 : 1;
+      }
+      unit.stored_pose = pose;
+    }
+  }
+
+  /// A frame's header has its own offset, the next one's, and its number. Where bytes have been
+  /// lost or added, the offsets are off, and a package of a listed unit must bear the header out.
+  bool is_at_frame_header() {
+    const ByteSpan bytes = source_->peek(layout_.frame_bytes + layout_.package_bytes);
+    if (bytes.size() < layout_.frame_bytes) {
       return false;
     }
-    if (!takes_frame_header(at)) {
-      skip_frame(at);
+    const auto [own, next, number] = load<std::array<std::uint64_t, 3>>(bytes, 0);
+    if (next < own || next - own < layout_.frame_bytes) {
+      return false;
     }
-    return !is_cut_off_;
+    const ByteSpan package = bytes.subspan(layout_.frame_bytes);
+    return own == position() ||
+           (number < own && next - own < max_frame_bytes &&
+            package.size() == layout_.package_bytes && sample_bytes_of(package) > 0 &&
+            units_.find({sender_in(package)}) != nullptr);
   }
 
-  /// Whether the bytes just read, from `at`, are a frame's header.
-  bool takes_frame_header(std::uint64_t at) {
-    const bool is_header =
-        load<std::uint64_t>(bytes_, 0) == at && load<std::uint64_t>(bytes_, 8) >= position_;
-    frame_end_ = is_header ? load<std::uint64_t>(bytes_, 8) : position_;
-    whole_bytes_ = is_header ? position_ : whole_bytes_;
-    return is_header;
+  /// False at the end of the file.
+  bool read_frame_header() {
+    if (source_->peek(layout_.frame_bytes).size() == layout_.frame_bytes && !is_at_frame_header()) {
+      skip_frame();
+    }
+    if (source_->peek(1).empty() || !read(layout_.frame_bytes)) {
+      return false;
+    }
+    const auto [own, next] = load<std::array<std::uint64_t, 2>>(bytes_, 0);
+    frame_end_ = position() - layout_.frame_bytes + (next - own);
+    return true;
   }
 
-  /// Packages have no mark, but a frame's header starts with its own offset. This goes on after the
-  /// next one, whatever the last one said, or at the end of the file.
-  std::nullopt_t skip_frame(std::uint64_t from) {
-    bytes_.insert(bytes_.begin(), layout_.frame_bytes, 0xFF);
-    bytes_.erase(bytes_.begin(), bytes_.end() - static_cast<std::ptrdiff_t>(layout_.frame_bytes));
-    bool is_found = false;
-    for (int next = 0; !is_found && (next = std::fgetc(stream_)) != EOF;) {
-      std::ranges::copy(ByteSpan(bytes_).subspan(1), bytes_.begin());
-      bytes_.back() = static_cast<std::uint8_t>(next);
-      is_found = takes_frame_header(++position_ - bytes_.size());
+  /// Packages have no mark. So this goes on at the next frame's header, whatever the last one said.
+  void skip_frame() {
+    const std::uint64_t from = position();
+    while (!source_->peek(1).empty() && !is_at_frame_header()) {
+      source_->skip(1);
     }
-    frame_end_ = is_found ? frame_end_ : position_;
-    first_skipped_ = skipped_bytes_ == 0 ? from : first_skipped_;
-    skipped_bytes_ += std::max(position_ - (is_found ? bytes_.size() : 0), from) - from;
-    return std::nullopt;
+    note_damage(from);
+    frame_end_ = position();
   }
 
-  bool fits(std::size_t count) const { return count <= frame_end_ - position_; }
+  Ipv4 sender_in(ByteSpan header) const {
+    return is_lvx2() ? load<Ipv4>(header, 1) : sender_numbered(header[0]);
+  }
 
-  std::optional<Ipv4> read_gen1_package() {
-    const std::uint64_t at = position_;
-    if (!fits(layout_.package_bytes)) {
-      return skip_frame(at);
+  /// Of the package with that header; 0 if the header is damaged.
+  std::size_t sample_bytes_of(ByteSpan header) const {
+    if (is_lvx2()) {
+      const auto size = load<std::uint32_t>(header, 18);
+      const bool is_known = header[17] < gen2::sample_formats.size() && size <= max_sample_bytes &&
+                            units_.find({sender_in(header)}) != nullptr;
+      return is_known ? size : 0;
     }
-    if (!read(layout_.package_bytes)) {
-      return std::nullopt;
-    }
-    const Ipv4 sender = sender_numbered(bytes_[0]);
-    const std::uint8_t type = bytes_[10];
+    const std::uint8_t type = header[10];
     // LVX 1.0's writer garbles spherical points.
-    if (bytes_[1] != gen1::data_version || type >= (is_oldest() ? 1 : gen1::data_types.size())) {
-      return skip_frame(at);
+    const bool is_known =
+        header[1] == gen1::data_version && type < (is_oldest() ? 1 : gen1::data_types.size());
+    return is_known
+               ? std::size_t{gen1::data_types[type].firing_bytes} * gen1::data_types[type].firings
+               : 0;
+  }
+
+  void read_package() {
+    const ByteSpan header = source_->peek(layout_.package_bytes);
+    const bool has_header = header.size() == layout_.package_bytes;
+    const std::size_t size = has_header ? sample_bytes_of(header) : 0;
+    if ((has_header && size == 0) || layout_.package_bytes + size > frame_end_ - position()) {
+      skip_frame();
+    } else if (read(layout_.package_bytes + size)) {
+      packages_.emplace_back(sender_in(bytes_), is_lvx2() ? gen2_datagram() : gen1_datagram());
     }
-    const std::size_t size =
-        std::size_t{gen1::data_types[type].firing_bytes} * gen1::data_types[type].firings;
-    payload_.assign(bytes_.begin() + 1, bytes_.end());
-    if (!fits(size)) {
-      return skip_frame(at);
-    }
-    if (!read(size)) {
-      return std::nullopt;
-    }
+  }
+
+  /// Both make the package that was just read into what its sensor sent.
+  Bytes gen1_datagram() const {
+    Bytes datagram(bytes_.begin() + 1, bytes_.end());
     if (is_oldest()) {
-      restore_millimetres(units_.of({{sender}}).stored_pose.value_or(Pose{}));
+      restore_millimetres(std::span(datagram).subspan(gen1::data_header_bytes),
+                          units_.of({{sender_in(bytes_)}}).stored_pose.value_or(Pose{}));
     }
-    append_bytes(payload_, bytes_);
-    return sender;
+    return datagram;
+  }
+
+  Bytes gen2_datagram() const {
+    return gen2::encode_data({.counter = load<std::uint16_t>(bytes_, 15),
+                              .data_type = bytes_[17],
+                              .time_type = bytes_[6],
+                              .stamp = load<std::uint64_t>(bytes_, 7)},
+                             bytes_.subspan(layout_.package_bytes), false);
   }
 
   /// LVX 1.0 has floats after the pose, which has moved the empty returns too.
-  void restore_millimetres(const Pose& pose) {
+  static void restore_millimetres(std::span<std::uint8_t> samples, const Pose& pose) {
     const Mount mount(pose);
-    for (std::size_t at = 0; at < bytes_.size(); at += gen1::data_types[0].firing_bytes) {
-      Vector3 offset = to_doubles(load<std::array<float, 3>>(bytes_, at));
+    for (std::size_t at = 0; at < samples.size(); at += gen1::data_types[0].firing_bytes) {
+      Vector3 offset = to_doubles(load<std::array<float, 3>>(samples, at));
       std::ranges::transform(offset, mount.origin(), offset.begin(), std::minus());
       std::array<std::int32_t, 3> mm{};
       std::ranges::transform(mount.turn_back(offset), mm.begin(), [](double metres) {
         return std::abs(metres) < 1e6 ? static_cast<std::int32_t>(std::lround(metres * 1000)) : 0;
       });
-      std::memcpy(&bytes_[at], mm.data(), sizeof(mm));
+      std::memcpy(&samples[at], mm.data(), sizeof(mm));
     }
-  }
-
-  std::optional<Ipv4> read_gen2_package() {
-    const std::uint64_t at = position_;
-    if (!fits(layout_.package_bytes)) {
-      return skip_frame(at);
-    }
-    if (!read(layout_.package_bytes)) {
-      return std::nullopt;
-    }
-    const auto sender = load<Ipv4>(bytes_, 1);
-    const gen2::DataHeader header{.counter = load<std::uint16_t>(bytes_, 15),
-                                  .data_type = bytes_[17],
-                                  .time_type = bytes_[6],
-                                  .stamp = load<std::uint64_t>(bytes_, 7)};
-    const auto size = load<std::uint32_t>(bytes_, 18);
-    if (header.data_type >= gen2::sample_formats.size() || size == 0 || size > max_sample_bytes ||
-        !fits(size) || !units_.find({sender})) {
-      return skip_frame(at);
-    }
-    if (!read(size)) {
-      return std::nullopt;
-    }
-    payload_ = gen2::encode_data(header, bytes_, false);
-    return sender;
   }
 
   LvxLayout layout_{};
-  std::vector<std::string> unit_flaws_;
+  StoredUnits units_;
+  std::vector<std::string> unit_warnings_;
+  bool has_given_list_ = false;
   FileClock clock_;
-  Bytes bytes_;
-  Bytes payload_;
-  std::uint64_t position_ = 0;
+  ByteSpan bytes_;  ///< Those that were read last.
+  std::vector<Package> packages_;
+  std::size_t next_package_ = 0;
   std::uint64_t frame_end_ = 0;
-  std::uint64_t skipped_bytes_ = 0;
-  std::uint64_t first_skipped_ = 0;
+  std::uint64_t whole_bytes_ = 0;  ///< Up to the end of the last whole package.
 };
 
 }  // namespace
 
-std::unique_ptr<CaptureReader> open_lvx(const std::string& path, CaptureReader::File file) {
-  return std::make_unique<LvxReader>(path, std::move(file));
+std::unique_ptr<CaptureReader> open_lvx(const std::string& name,
+                                        std::unique_ptr<ByteSource>& source) {
+  const ByteSpan header = source->peek(lvx_header_bytes);
+  const bool is_lvx = header.size() == lvx_header_bytes &&
+                      std::ranges::equal(header.first(lvx_signature.size()), lvx_signature) &&
+                      load<std::uint32_t>(header, 20) == lvx_magic;
+  return is_lvx ? std::make_unique<LvxReader>(name, std::move(source)) : nullptr;
 }
 
 }  // namespace lidard

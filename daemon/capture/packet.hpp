@@ -8,9 +8,12 @@
 
 namespace lidard {
 
-enum class LinkLayer { ethernet, cooked_v1, cooked_v2, raw_ip };
+enum class LinkLayer { ethernet, cooked_v1, cooked_v2, loopback, raw_ip };
 
-/// Nothing for other traffic: anything but whole, unfragmented UDP over IPv4. VLAN tags are
+/// For a link type as pcap and pcapng files give it. Nothing for one that is not read.
+std::optional<LinkLayer> link_layer(std::uint32_t type);
+
+/// Nothing for other traffic: anything but the start of a UDP datagram over IPv4. VLAN tags are
 /// skipped.
 std::optional<UdpPacket> find_udp(LinkLayer link, ByteSpan packet);
 

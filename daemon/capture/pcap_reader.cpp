@@ -1,134 +1,119 @@
-// Captures in pcap and pcapng.
-#include <fmt/format.h>
-#include <pcap/pcap.h>
-
-#include <algorithm>
-
-#include "daemon/capture/capture_reader.hpp"
-#include "daemon/capture/description.hpp"
+// Captures in pcap.
 #include "daemon/capture/packet.hpp"
-#include "daemon/livox/data.hpp"
-#include "daemon/livox/gen1_control.hpp"
+#include "daemon/capture/packet_reader.hpp"
 
 namespace lidard {
 namespace {
 
-LinkLayer link_layer(int type, const std::string& path) {
-  switch (type) {
-    case DLT_EN10MB:
-      return LinkLayer::ethernet;
-    case DLT_LINUX_SLL:
-      return LinkLayer::cooked_v1;
-    case DLT_LINUX_SLL2:
-      return LinkLayer::cooked_v2;
-    case DLT_RAW:
-    case DLT_IPV4:
-      return LinkLayer::raw_ip;
-    default:
-      throw std::runtime_error(
-          fmt::format("{} has the link type {}; only Ethernet, Linux cooked and raw IP are read",
-                      path, ::pcap_datalink_val_to_description_or_dlt(type)));
+constexpr std::size_t file_header_bytes = 24;
+constexpr std::uint32_t max_packet_bytes = 262'144;  // The largest snap length that libpcap takes.
+
+struct PcapKind {
+  std::uint32_t magic;
+  Nanos tick;
+  std::size_t record_header_bytes;
+};
+
+// The last is written by some patched versions of tcpdump, as on routers.
+constexpr std::array<PcapKind, 3> pcap_kinds{
+    {{0xA1B2C3D4, 1us, 16}, {0xA1B23C4D, 1ns, 16}, {0xA1B2CD34, 1us, 24}}};
+
+/// Null unless a file's header starts here.
+const PcapKind* kind_at(ByteSpan bytes) {
+  if (bytes.size() < file_header_bytes) {
+    return nullptr;
   }
+  const auto magic = load<std::uint32_t>(bytes, 0);
+  const auto major = load<std::uint16_t>(bytes, 4);
+  const auto* kind = std::ranges::find_if(pcap_kinds, [&](const PcapKind& each) {
+    return (magic == each.magic && major == 2) ||
+           (std::byteswap(magic) == each.magic && std::byteswap(major) == 2);
+  });
+  return kind == pcap_kinds.end() ? nullptr : kind;
 }
 
-/// Bounded, so that a corrupt time cannot overflow later sums. The file's seconds are unsigned, and
-/// libpcap gives those after 2038 as negative.
-Nanos time_of(const pcap_pkthdr& header) {
-  return std::chrono::seconds(static_cast<std::uint32_t>(header.ts.tv_sec)) +
-         Nanos(std::clamp<std::int64_t>(header.ts.tv_usec, 0, 999'999'999));
-}
-
-/// Whether the start of a payload looks like a data datagram's.
-bool may_be_data(ByteSpan start) {
-  return start[0] == gen1::data_version || (start[0] == gen2::data_version && start.size() > 7 &&
-                                            load<std::uint16_t>(start, 5) == 96);
-}
-
-class PcapReader final : public CaptureReader {
+class PcapReader final : public PacketReader {
  public:
-  PcapReader(const std::string& path, File file) : CaptureReader(path, std::move(file)) {
-    std::array<char, PCAP_ERRBUF_SIZE> error{};
-    pcap_.reset(::pcap_fopen_offline_with_tstamp_precision(stream_, PCAP_TSTAMP_PRECISION_NANO,
-                                                           error.data()));
-    if (!pcap_) {
-      throw std::runtime_error(
-          fmt::format("{} is not a pcap, pcapng, LVX or LVX2 file: {}", path_, error.data()));
-    }
-    std::ignore = file_.stream.release();  // libpcap closes it.
-    link_ = link_layer(::pcap_datalink(pcap_.get()), path_);
-    read_packet();
-    const auto first = result_ == 1 ? find_udp(link_, {bytes_, header_->caplen}) : std::nullopt;
-    try {
-      if (first && is_description(first->payload)) {
-        is_read_ahead_ = false;
-        units_ = parse_description(first->payload);
-      }
-    } catch (const std::invalid_argument& reason) {
-      flaws_.push_back(
-          fmt::format("the list of sensors in {} is unreadable, so they are named by address and "
-                      "have no poses: {}",
-                      path_, reason.what()));
-    }
-  }
+  PcapReader(const std::string& name, std::unique_ptr<ByteSource> source)
+      : PacketReader(name, std::move(source)) {}
 
   std::optional<Record> next() override {
-    while (std::exchange(is_read_ahead_, false) ? result_ == 1 : read_packet()) {
-      const std::optional<UdpPacket> udp = find_udp(link_, {bytes_, header_->caplen});
-      if (!udp || udp->payload.empty() || udp->payload[0] == gen1::start_of_frame) {
-        continue;
+    for (ByteSpan start; !(start = source_->peek(file_header_bytes)).empty();) {
+      if (const PcapKind* kind = kind_at(start)) {  // Files that cat has joined have several.
+        kind_ = *kind;
+        is_swapped_ = load<std::uint32_t>(start, 0) != kind->magic;
+        link_type_ = field(start, 20) & 0xFFFFU;
+        source_->skip(file_header_bytes);
+      } else if (const ByteSpan record = sound_record(); record.empty()) {
+        skip_record();
+      } else {
+        source_->skip(record.size());
+        const Nanos time = 1s * field(record, 0) + kind_.tick * field(record, 4);
+        if (auto taken = take(link_type_, time, record.subspan(kind_.record_header_bytes))) {
+          return taken;
+        }
       }
-      if (!udp->is_cut) {
-        return Record{time_of(*header_), *udp};
-      }
-      cut_packets_ += may_be_data(udp->payload) ? 1 : 0;
-    }
-    if (result_ == PCAP_ERROR) {
-      if (std::feof(stream_) == 0) {
-        throw std::runtime_error(fmt::format("cannot read {} after packet {}: {}", path_, packets_,
-                                             ::pcap_geterr(pcap_.get())));
-      }
-      is_cut_off_ = true;
     }
     return std::nullopt;
   }
 
  private:
-  bool read_packet() {
-    result_ = ::pcap_next_ex(pcap_.get(), &header_, &bytes_);
-    if (result_ == 1) {
-      ++packets_;
-      if (const long at = std::ftell(stream_); at >= 0) {
-        whole_bytes_ = at;
+  /// Of the record whose header starts `bytes`; 0 if that is no header.
+  std::size_t record_size(ByteSpan bytes) const {
+    if (bytes.size() < kind_.record_header_bytes) {
+      return 0;
+    }
+    const std::uint32_t kept = field(bytes, 8);
+    const std::uint32_t sent = field(bytes, 12);
+    const bool is_header = kept > 0 && kept <= max_packet_bytes && kept <= sent && sent < 1U << 24U;
+    return is_header ? kind_.record_header_bytes + kept : 0;
+  }
+
+  /// The next record, or nothing if it may be damaged. The format has no checksum. But damage
+  /// seldom begins just between two records, so a record is trusted only if another follows it.
+  ByteSpan sound_record() {
+    const std::size_t size = record_size(source_->peek(kind_.record_header_bytes));
+    const ByteSpan bytes = source_->peek(size + file_header_bytes);
+    if (size == 0 || bytes.size() < size) {
+      return {};
+    }
+    const ByteSpan after = bytes.subspan(size);
+    const bool is_sound = after.size() < kind_.record_header_bytes || record_size(after) > 0 ||
+                          kind_at(after) != nullptr ||
+                          // A run of one value, as a power cut leaves, shows where it begins.
+                          (is_one_value(after) && !is_one_value(bytes.subspan(size - 2)));
+    return is_sound ? bytes.first(size) : ByteSpan();
+  }
+
+  static bool is_one_value(ByteSpan bytes) {
+    return std::ranges::adjacent_find(bytes, std::not_equal_to()) == bytes.end();
+  }
+
+  void skip_record() {
+    const ByteSpan header = source_->peek(kind_.record_header_bytes);
+    const std::size_t size = std::max(record_size(header), kind_.record_header_bytes);
+    const std::optional<LinkLayer> link = link_layer(link_type_);
+    // Points can pass for a record's header, but hardly for a datagram's headers too.
+    skip_damage(source_->peek(size).size() < size, [&] {
+      if (kind_at(source_->peek(file_header_bytes)) != nullptr) {
+        return true;
       }
-    }
-    return result_ == 1;
+      const ByteSpan record = sound_record();
+      return !record.empty() && link && find_udp(*link, record.subspan(kind_.record_header_bytes));
+    });
   }
 
-  std::vector<std::string> flaws() const override {
-    std::vector<std::string> all = flaws_;
-    if (cut_packets_ > 0) {
-      all.push_back(
-          fmt::format("{} datagrams in {} were captured only in part; capture with a snap length "
-                      "of 1500 or more",
-                      cut_packets_, path_));
-    }
-    return all;
-  }
-
-  std::unique_ptr<pcap_t, void (*)(pcap_t*)> pcap_{nullptr, ::pcap_close};
-  LinkLayer link_ = LinkLayer::ethernet;
-  int result_ = 0;  ///< These three are of the last packet.
-  pcap_pkthdr* header_ = nullptr;
-  const u_char* bytes_ = nullptr;
-  bool is_read_ahead_ = true;
-  std::vector<std::string> flaws_;
-  std::uint64_t cut_packets_ = 0;
+  PcapKind kind_{};
+  std::uint32_t link_type_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<CaptureReader> open_pcap(const std::string& path, CaptureReader::File file) {
-  return std::make_unique<PcapReader>(path, std::move(file));
+std::unique_ptr<CaptureReader> open_pcap(const std::string& name,
+                                         std::unique_ptr<ByteSource>& source) {
+  return kind_at(source->peek(file_header_bytes))
+             ? std::make_unique<PcapReader>(name, std::move(source))
+             : nullptr;
 }
 
 }  // namespace lidard

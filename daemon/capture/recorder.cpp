@@ -1,5 +1,6 @@
 #include "daemon/capture/recorder.hpp"
 
+#include <fmt/format.h>
 #include <pthread.h>
 
 #include <csignal>
@@ -12,31 +13,25 @@ constexpr Nanos writing_interval = 25ms;  // 64 such sensors fill 4/5 of the que
 
 }  // namespace
 
+std::string RecordingTotals::describe() const {
+  return fmt::format("the recording is incomplete: it has {} datagrams, and lacks at least {}: {}",
+                     written.load(), missing.load(), cause.get());
+}
+
 void Recorder::follow(const RecordPlan& plan) {
   if (plan == plan_) {
     return;
   }
-  auto recording = plan.path.empty() ? nullptr : std::make_unique<Recording>(plan, replayed_);
+  auto recording = plan.path.empty() ? nullptr : std::make_unique<Recording>(plan);
   plan_ = plan;
   const std::scoped_lock lock(mutex_);
   changes_.push_back({pushed_, units_, std::move(recording)});
   if (!std::exchange(has_thread_, true)) {
     std::ignore = std::signal(SIGXFSZ, SIG_IGN);  // A limit on file sizes is then a failed write.
     queue_ = std::make_unique<boost::lockfree::spsc_queue<Item>>(queued_datagrams);
-    thread_ = std::thread([this] { run(); });
+    thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
   }
   is_on_ = !plan.path.empty();
-}
-
-void Recorder::stop() {
-  if (thread_.joinable()) {
-    {
-      const std::scoped_lock lock(mutex_);
-      stopping_ = true;
-    }
-    wake_.notify_all();
-    thread_.join();
-  }
 }
 
 void Recorder::describe(const StoredUnits& units) {
@@ -52,7 +47,10 @@ void Recorder::push(const UdpPacket& packet, Nanos utc) {
   }
   Item item{utc, packet.from, packet.to, static_cast<std::uint16_t>(packet.payload.size())};
   std::ranges::copy(packet.payload, item.bytes.begin());
-  while (!replayed_.empty() && queue_->write_available() == 0) {
+  if (is_replay_ && totals_.missing > 0) {
+    throw std::runtime_error(totals_.describe());
+  }
+  while (is_replay_ && queue_->write_available() == 0) {
     wake_.notify_all();
     std::this_thread::sleep_for(1ms);
   }
@@ -71,9 +69,12 @@ void Recorder::look(std::vector<Problem>& problems, Nanos now) {
              reported_drops_)});
   }
   const std::scoped_lock lock(mutex_);
-  if (!failure_.empty()) {
-    problems.push_back({"recording stopped", Severity::warning,
-                        failure_ + "; streams go on, and recording resumes when it can"});
+  if (!failure_.empty() && !is_replay_) {
+    problems.push_back(
+        {"recording stopped", Severity::error,
+         fmt::format("{}; streams go on, and recording resumes when it can; {} datagrams are not "
+                     "recorded so far",
+                     failure_, totals_.missing.load())});
   }
 }
 
@@ -84,13 +85,16 @@ void Recorder::attempt(const std::function<void()>& step) {
       step();
     }
   } catch (const std::runtime_error& error) {
-    retry_at_ = steady_now() + 2s;
+    retry_at_ = is_replay_ ? never : steady_now() + 2s;
+    totals_.cause.set(error.what());
     const std::scoped_lock lock(mutex_);
     failure_ = error.what();
   }
 }
 
 void Recorder::write_until(std::uint64_t count) {
+  const std::uint64_t wanted = count - taken_;
+  const std::uint64_t before = recording_ ? recording_->datagrams() : 0;
   for (; taken_ < count; ++taken_) {
     if (const Item& item = queue_->front(); retry_at_ == 0ns) {
       attempt([&] {
@@ -100,34 +104,45 @@ void Recorder::write_until(std::uint64_t count) {
     queue_->pop();
   }
   attempt([&] { recording_->flush(); });
+  if (!recording_) {
+    return;
+  }
+  const std::uint64_t written = recording_->datagrams() - before;
+  totals_.written += written;
+  totals_.missing += wanted - written;
+  if (written > 0 && retry_at_ == 0ns) {
+    const std::scoped_lock lock(mutex_);
+    failure_.clear();
+  }
 }
 
-void Recorder::run() {
+void Recorder::run(const std::stop_token& stop) {
   ::pthread_setname_np(::pthread_self(), "record");
+  std::uint64_t counted_drops = 0;
   for (bool is_last = false; !is_last;) {
     std::unique_lock lock(mutex_);
-    if (!stopping_) {
-      wake_.wait_for(lock, recording_ || !changes_.empty() ? writing_interval : 100ms);
-    }
-    is_last = stopping_;
+    wake_.wait_for(lock, stop, recording_ || !changes_.empty() ? writing_interval : 100ms,
+                   [this] { return pushed_ - taken_ >= queued_datagrams; });
+    is_last = stop.stop_requested();
     const std::uint64_t count = pushed_;
     std::deque<Change> changes = std::exchange(changes_, {});
     lock.unlock();
 
     retry_at_ = steady_now() < retry_at_ ? retry_at_ : 0ns;
-    const std::uint64_t before = recording_ ? recording_->datagrams() : 0;
     for (Change& change : changes) {
       write_until(change.from_datagram);
       if (change.recording) {
         recording_ = std::move(*change.recording);
         retry_at_ = 0ns;
+        const std::scoped_lock again(mutex_);
+        failure_.clear();
       }
       attempt([&] { recording_->describe(change.units); });
     }
     write_until(count);
-    if (!recording_ || (retry_at_ == 0ns && recording_->datagrams() != before)) {
-      lock.lock();
-      failure_.clear();
+    if (const std::uint64_t drops = dropped_; drops > counted_drops) {
+      totals_.cause.set("the disk was too slow");
+      totals_.missing += drops - std::exchange(counted_drops, drops);
     }
   }
 }

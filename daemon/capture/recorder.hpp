@@ -14,20 +14,27 @@
 #include <boost/lockfree/spsc_queue.hpp>
 #pragma GCC diagnostic pop
 
+#include "daemon/assembly/vitals.hpp"
 #include "daemon/capture/recording.hpp"
 #include "daemon/log/problem_log.hpp"
 
 namespace lidard {
 
+/// What became of the datagrams that were to be recorded, over the life of the process.
+struct RecordingTotals {
+  std::atomic<std::uint64_t> written = 0, missing = 0;
+  Shared<std::string> cause;  ///< Of the last that are missing.
+
+  /// Says how much is missing and why.
+  std::string describe() const;
+};
+
 /// Takes datagrams from the thread that receives them to a Recording, on a thread of its own. A
 /// slow or full disk costs only recorded data.
 class Recorder {
  public:
-  /// `replayed` is empty for live data. Only a replay waits for the disk.
-  explicit Recorder(std::string replayed) : replayed_(std::move(replayed)) {}
-  Recorder(const Recorder&) = delete;
-  Recorder& operator=(const Recorder&) = delete;
-  ~Recorder() { stop(); }
+  /// For a replay it waits for the disk, and gives up at the first failure.
+  Recorder(RecordingTotals& totals, bool is_replay) : totals_(totals), is_replay_(is_replay) {}
 
   /// For the control thread. Throws, with nothing changed, if it cannot record there.
   void follow(const RecordPlan& plan);
@@ -36,7 +43,7 @@ class Recorder {
   /// For any thread: the sensors of the datagrams from now on.
   void describe(const StoredUnits& units);
 
-  /// For one thread.
+  /// For one thread. Throws if it has given up.
   void push(const UdpPacket& packet, Nanos utc);
 
  private:
@@ -52,12 +59,12 @@ class Recorder {
     std::optional<std::unique_ptr<Recording>> recording;  ///< Null ends the recording.
   };
 
-  void stop();
-  void run();
+  void run(const std::stop_token& stop);
   void write_until(std::uint64_t count);
   void attempt(const std::function<void()>& step);
 
-  std::string replayed_;
+  RecordingTotals& totals_;
+  bool is_replay_;
   RecordPlan plan_;
   std::uint64_t reported_drops_ = 0;
   Nanos last_drop_ = -24h;
@@ -67,17 +74,17 @@ class Recorder {
   std::atomic<std::uint64_t> pushed_ = 0, dropped_ = 0;
 
   std::mutex mutex_;
-  std::condition_variable wake_;
+  std::condition_variable_any wake_;
   StoredUnits units_;
   std::deque<Change> changes_;
   std::string failure_;
-  bool has_thread_ = false, stopping_ = false;
+  bool has_thread_ = false;
 
   // Of the writing thread.
   std::unique_ptr<Recording> recording_;
   std::uint64_t taken_ = 0;
   Nanos retry_at_{};
-  std::thread thread_;
+  std::jthread thread_;  ///< It writes all that is queued before it ends.
 };
 
 }  // namespace lidard

@@ -2,9 +2,6 @@
 
 #include <fcntl.h>
 #include <spdlog/spdlog.h>
-#include <sys/stat.h>
-
-#include <charconv>
 
 #include "daemon/capture/description.hpp"
 #include "shm_protocol/names.hpp"
@@ -12,134 +9,98 @@
 namespace lidard {
 namespace {
 
-constexpr std::string_view number_mark = "_part";  // Bare digits could be a user's date.
 constexpr std::uint64_t flush_each_bytes = 200'000;
-
-bool is_recording(const std::filesystem::path& path) {
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
-  std::array<std::uint8_t, 32> start{};
-  return ::pread(file.get(), start.data(), start.size(), CaptureWriter::first_payload_at) > 0 &&
-         is_description(start);
-}
+constexpr std::uint64_t max_bytes_between_lists = 32'000'000;  // Half of what a reader looks ahead.
 
 }  // namespace
 
-Recording::Recording(RecordPlan plan, const std::string& input) : plan_(std::move(plan)) {
-  const std::filesystem::path folder = std::filesystem::absolute(plan_.path).parent_path();
-  if (::access((folder / ".").c_str(), W_OK | X_OK) != 0) {
-    throw_errno("cannot record in " + quote(folder.string()));
-  }
-  if (std::filesystem::exists(plan_.path) && !std::filesystem::is_regular_file(plan_.path)) {
-    throw std::runtime_error("cannot record to " + quote(plan_.path) +
-                             ", which is not a regular file");
-  }
-  for (const auto& [number, size] : survey()) {
-    if (std::error_code absent; std::filesystem::equivalent(path_of(number), input, absent)) {
-      throw std::runtime_error("cannot record to " + quote(plan_.path) +
-                               ", since that could delete the file that is replayed");
-    }
+Recording::~Recording() {
+  try {
+    end_file();
+  } catch (const std::exception&) {
+    close();  // The file lacks only its last list, if the owner has flushed.
   }
 }
 
-std::filesystem::path Recording::path_of(std::uint64_t number) const {
-  std::filesystem::path path = std::filesystem::absolute(plan_.path);
-  return number == 0
-             ? path
-             : path.replace_filename(fmt::format("{}{}{:06}{}", path.stem().string(), number_mark,
-                                                 number, path.extension().string()));
+void Recording::set_list(StoredUnits units) {
+  listed_ = std::move(units);
+  list_ = encode_description(listed_);
 }
 
-std::map<std::uint64_t, std::uint64_t> Recording::survey() const {
-  std::map<std::uint64_t, std::uint64_t> files;
-  const std::size_t number_at = path_of(0).stem().string().size() + number_mark.size();
-  for (const auto& entry : std::filesystem::directory_iterator(path_of(0).parent_path())) {
-    const std::string name = entry.path().filename();
-    std::uint32_t number = 0;
-    std::from_chars(name.data() + std::min(number_at, name.size()), name.data() + name.size(),
-                    number);
-    number = name == path_of(0).filename() ? 0 : number;
-    std::error_code gone;
-    if (const std::uint64_t size = entry.file_size(gone); name == path_of(number).filename()) {
-      files[number] = gone ? 1 : size;
-    }
-  }
-  return files;
+void Recording::put(Nanos utc, const UdpPacket& packet) {
+  writer_->write(utc, packet);
+  bytes_ += CaptureWriter::packet_overhead + packet.payload.size();
+  last_time_ = utc;
 }
 
-void Recording::make_room(std::map<std::uint64_t, std::uint64_t> files) const {
-  std::erase_if(files, [this](const auto& each) { return !is_recording(path_of(each.first)); });
-  std::uint64_t total = plan_.file_bytes;
-  for (const auto& [number, size] : files) {
-    total += size;
-  }
-  for (auto oldest = files.begin(); oldest != files.end() && total > plan_.total_bytes; ++oldest) {
-    std::filesystem::remove(path_of(oldest->first));
-    total -= oldest->second;
-    spdlog::info("deleted {} to stay under record_total_mb",
-                 quote(path_of(oldest->first).string()));
-  }
+void Recording::put_list(Nanos utc, ByteSpan list) {
+  put(utc, {.payload = list});
+  list_time_ = utc;
+  list_end_ = bytes_;
 }
 
 void Recording::open(Nanos utc) {
-  const auto files = survey();
-  make_room(files);
-  // An empty file, as from mktemp or a power cut, is taken.
-  const bool reuses = !files.empty() && files.rbegin()->second == 0;
-  path_ = path_of(files.empty() ? 0 : files.rbegin()->first + (reuses ? 0 : 1));
-  file_ = Descriptor(::open(
-      path_.c_str(), O_WRONLY | O_CLOEXEC | O_NOFOLLOW | (reuses ? 0 : O_CREAT | O_EXCL), 0640));
-  if (!file_ || (!reuses && ::fchmod(file_.get(), 0640) != 0 && errno != EPERM)) {
-    throw_errno("cannot write " + path_.string());
-  }
-  std::FILE* stream = ::fdopen(::fcntl(file_.get(), F_DUPFD_CLOEXEC, 0), "wb");
+  file_ = series_.begin_file();
+  std::FILE* stream = ::fdopen(::fcntl(file_.descriptor.get(), F_DUPFD_CLOEXEC, 0), "wb");
   if (stream != nullptr) {
     std::setvbuf(stream, buffer_.data(), _IOFBF, buffer_.size());
   }
-  listed_ = units_;
-  const Bytes description = encode_description(listed_);
-  writer_ = std::make_unique<CaptureWriter>(path_, stream);
-  writer_->write(utc, {.payload = description});
-  bytes_ = CaptureWriter::first_payload_at + description.size();
+  writer_ = std::make_unique<CaptureWriter>(file_.path, stream);
+  bytes_ = CaptureWriter::first_payload_at - CaptureWriter::packet_overhead;
+  set_list(units_);
+  put_list(utc, pad_description(list_));
+}
+
+void Recording::end_file() {
+  flush();
+  if (writer_ && list_end_ < bytes_) {
+    put_list(last_time_, list_);
+    flush();
+  }
+  close();
 }
 
 void Recording::close() noexcept {
   writer_.reset();
   if (flushed_bytes_ > 0) {
-    std::ignore = ::ftruncate(file_.get(), static_cast<off_t>(flushed_bytes_));
-  } else if (file_) {
-    ::unlink(path_.c_str());
+    std::ignore = ::ftruncate(file_.descriptor.get(), static_cast<off_t>(flushed_bytes_));
+  } else if (file_.descriptor) {
+    ::unlink(file_.path.c_str());
   }
   file_ = {};
-  flushed_bytes_ = unflushed_ = 0;
+  bytes_ = flushed_bytes_ = unflushed_ = room_end_ = 0;
 }
 
 void Recording::flush() {
-  if (!writer_ || unflushed_ == 0) {
+  if (flushed_bytes_ == bytes_ || (flushed_bytes_ == 0 && unflushed_ == 0)) {
     return;
   }
   try {
     writer_->flush();
-  } catch (const std::runtime_error&) {
+  } catch (const std::system_error& error) {
     close();
+    if (error.code().value() == ENOSPC || error.code().value() == EDQUOT) {
+      series_.delete_oldest();
+    }
     throw;
   }
   // Whole pages start on their way to the disk, so that a power cut costs seconds at most.
-  ::sync_file_range(file_.get(), 0, static_cast<off_t>(bytes_ & ~std::uint64_t{4095}),
+  ::sync_file_range(file_.descriptor.get(), 0, static_cast<off_t>(bytes_ & ~std::uint64_t{4095}),
                     SYNC_FILE_RANGE_WRITE);
   if (std::exchange(flushed_bytes_, bytes_) == 0) {
-    spdlog::info("recording to {}", quote(path_.string()));
+    spdlog::info("recording to {}", quote(file_.path.string()));
   }
   datagrams_ += std::exchange(unflushed_, 0);
+  room_end_ = 0;  // Others write to the disk too.
 }
 
 void Recording::describe(const StoredUnits& units) {
   units_ = units;
-  StoredUnits all = listed_;
+  StoredUnits all = units;
   bool contradicts = false;
-  for (const UnitFacts& unit : units) {
-    if (!std::ranges::contains(all, unit)) {
-      contradicts = contradicts || all.size() == max_sensors || all.find(unit.sender) ||
-                    std::ranges::contains(all, unit.name(), &UnitFacts::name);
+  for (const UnitFacts& unit : listed_) {
+    if (!std::ranges::contains(units, unit)) {
+      contradicts = contradicts || all.size() == max_sensors || all.clashes_with(unit);
       all.push_back(unit);
     }
   }
@@ -147,27 +108,44 @@ void Recording::describe(const StoredUnits& units) {
     return;
   }
   flush();
-  const Bytes description = encode_description(all);
-  listed_ = std::move(all);
-  if (contradicts ||
-      std::cmp_not_equal(::pwrite(file_.get(), description.data(), description.size(),
-                                  CaptureWriter::first_payload_at),
-                         description.size())) {
-    close();
+  // The first list is rewritten, so that it names every sensor of the file.
+  const Bytes first = contradicts ? Bytes() : pad_description(encode_description(all));
+  if (contradicts || std::cmp_not_equal(::pwrite(file_.descriptor.get(), first.data(), first.size(),
+                                                 CaptureWriter::first_payload_at),
+                                        first.size())) {
+    end_file();
+  } else {
+    set_list(std::move(all));
+    list_time_ = last_time_ - description_interval;
   }
 }
 
 void Recording::write(Nanos utc, const UdpPacket& packet) {
-  const std::size_t size = CaptureWriter::packet_overhead + packet.payload.size();
-  if (writer_ && bytes_ + size > plan_.file_bytes) {
-    flush();
-    close();
+  // With room for a list before it, and for the one that ends the file.
+  const auto size_with_it = [&] {
+    return bytes_ + packet.payload.size() + 2 * list_.size() + 3 * CaptureWriter::packet_overhead;
+  };
+  if (writer_ && size_with_it() > file_.max_bytes) {
+    end_file();
   }
   if (!writer_) {
     open(utc);
   }
-  writer_->write(utc, packet);
-  bytes_ += size;
+  if (size_with_it() > room_end_) {
+    try {
+      room_end_ = flushed_bytes_ + series_.make_room(size_with_it() - flushed_bytes_);
+    } catch (const std::runtime_error&) {
+      end_file();
+      throw;
+    }
+  }
+  if (abs(utc - list_time_) >= description_interval ||
+      bytes_ - list_end_ > max_bytes_between_lists) {
+    put_list(utc, list_);
+  }
+  UdpPacket marked = packet;
+  marked.is_recorded = true;
+  put(utc, marked);
   ++unflushed_;
   if (bytes_ - flushed_bytes_ > flush_each_bytes) {
     flush();

@@ -1,33 +1,22 @@
 #pragma once
 
-#include <filesystem>
-
-#include "daemon/capture/capture_reader.hpp"
 #include "daemon/capture/capture_writer.hpp"
-#include "shm_protocol/descriptor.hpp"
+#include "daemon/capture/file_series.hpp"
+#include "daemon/capture/stored_units.hpp"
 
 namespace lidard {
 
-struct RecordPlan {
-  std::string path;  ///< Empty for no recording.
-  std::uint64_t file_bytes = 1'000'000'000;
-  std::uint64_t total_bytes = 10'000'000'000;
-
-  bool operator==(const RecordPlan&) const = default;
-};
-
-/// A series of pcap files: drive.pcap, drive_part000001.pcap and so on. It goes on after those that
-/// are there, and deletes the oldest recordings among them to stay under the total.
+/// Writes datagrams to a series of pcap files. Each file begins and ends with the list of its
+/// sensors, and repeats it every second, so that a piece of it stands alone.
 ///
 /// Each call throws std::runtime_error if it cannot write. The file then ends with a whole
 /// datagram, and the next write begins another.
 class Recording {
  public:
-  /// Throws if `input`, a file that is being replayed, is one of the series.
-  explicit Recording(RecordPlan plan, const std::string& input = "");
+  explicit Recording(RecordPlan plan) : series_(std::move(plan)) {}
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
-  ~Recording() { close(); }
+  ~Recording();
 
   /// For the datagrams from now on. Where that contradicts the file's list, another file begins.
   void describe(const StoredUnits& units);
@@ -39,23 +28,26 @@ class Recording {
 
  private:
   void open(Nanos utc);
+  void set_list(StoredUnits units);
+  void put(Nanos utc, const UdpPacket& packet);
+  void put_list(Nanos utc, ByteSpan list);
+  void end_file();
   void close() noexcept;
-  std::filesystem::path path_of(std::uint64_t number) const;
-  /// The sizes of the series' files, by number.
-  std::map<std::uint64_t, std::uint64_t> survey() const;
-  void make_room(std::map<std::uint64_t, std::uint64_t> files) const;
 
-  RecordPlan plan_;
+  FileSeries series_;
   StoredUnits units_;
   std::uint64_t datagrams_ = 0;
 
   // Of the open file.
-  std::filesystem::path path_;
-  Descriptor file_;
+  FileSeries::File file_;
   std::vector<char> buffer_ = std::vector<char>(std::size_t{1} << 18U);
   std::unique_ptr<CaptureWriter> writer_;
   StoredUnits listed_;
+  Bytes list_;
+  Nanos last_time_{}, list_time_{};
   std::uint64_t bytes_ = 0, flushed_bytes_ = 0, unflushed_ = 0;
+  std::uint64_t list_end_ = 0;  ///< Of the last list.
+  std::uint64_t room_end_ = 0;  ///< The size up to which the disk is known to have room.
 };
 
 }  // namespace lidard

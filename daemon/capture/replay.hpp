@@ -3,18 +3,18 @@
 #include <condition_variable>
 #include <exception>
 #include <mutex>
+#include <set>
 #include <thread>
 
-#include "daemon/assembly/senders.hpp"
-#include "daemon/capture/capture_reader.hpp"
+#include "daemon/capture/capture.hpp"
 
 namespace lidard {
 
-/// The wait after a file's end, which lets a reader find the ring of even a tiny one.
+/// The wait after a capture's end, which lets a reader find the ring of even a tiny one.
 inline constexpr Nanos replay_linger = 300ms;
 
 struct ReplayPlan {
-  std::string path;
+  std::vector<std::string> paths;
   double speed = 1;
   bool loop = false;
 };
@@ -23,29 +23,33 @@ struct ReplayPlan {
 /// capture's time, so the frames are the same at any speed.
 class Replay {
  public:
-  /// `ended` gets the error, or null, on that thread; it is not called after a stop.
-  Replay(ReplayPlan plan, std::unique_ptr<CaptureReader> reader, Senders senders,
-         std::function<void(std::exception_ptr)> ended);
-  Replay(const Replay&) = delete;
-  Replay& operator=(const Replay&) = delete;
-  ~Replay() = default;
+  /// All are called on that thread.
+  struct Events {
+    /// Before the first datagram for which these units hold.
+    std::move_only_function<void(const StoredUnits&)> listed;
+    /// After the last datagram. What it throws is the replay's error.
+    std::move_only_function<void()> finished;
+    /// With the error, or null. It is not called after a stop.
+    std::move_only_function<void(std::exception_ptr)> ended;
+  };
+
+  Replay(ReplayPlan plan, Capture& capture, Senders senders, Events events);
 
  private:
   bool run();
   bool play();
-  void advance(Nanos played);
-  bool pass_time(Nanos until);
+  bool pass_time(const Capture::Record& record);
+  void log_new_warnings();
   Nanos real_time_of(Nanos played) const;
   bool sleep_until(Nanos when);
 
   ReplayPlan plan_;
-  std::unique_ptr<CaptureReader> reader_;
+  Capture& capture_;
   Senders senders_;
+  Events events_;
   Nanos started_ = steady_now();
-  Nanos played_{};  ///< The capture's time since the start, over all rounds.
-  Nanos
-      disorder_{};  ///< How far capture times have run backwards. Deadlines wait that much longer.
   Demand demand_;
+  std::set<std::string> logged_;
   std::mutex mutex_;
   std::condition_variable_any sleep_;
   std::stop_token stop_;

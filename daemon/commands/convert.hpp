@@ -6,7 +6,7 @@
 namespace lidard {
 
 struct ConvertPlan {
-  std::string in;
+  std::vector<std::string> in;
   std::string out;
   Config config;
   std::string stream;            ///< Empty for every sensor.
@@ -15,7 +15,8 @@ struct ConvertPlan {
   std::string video;  ///< NAME=FILE.y4m, or empty.
 };
 
-/// `lidard convert`: a capture through the daemon's assembler and pipeline, into files.
+/// `lidard convert`: a capture through the daemon's assembler and pipeline, into files. If they
+/// lack data that the capture may have, it keeps them and throws.
 void convert(const ConvertPlan& plan);
 
 }  // namespace lidard

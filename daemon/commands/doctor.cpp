@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <filesystem>
+#include <utility>
 
 #include "daemon/net/data_socket.hpp"
 #include "daemon/net/interfaces.hpp"
@@ -77,13 +78,12 @@ class Doctor {
   }
 
   void check_recording() {
-    const Recording trial(config_.record);
-    const std::uint64_t free =
-        std::filesystem::space(std::filesystem::absolute(config_.record.path).parent_path())
-            .available;
-    say(free < config_.record.total_bytes ? "note" : "ok",
-        fmt::format("{} MB are free, and record_total_mb is {}", free / 1'000'000,
-                    config_.record.total_bytes / 1'000'000));
+    const std::int64_t room = std::max<std::int64_t>(FileSeries(config_.record).room(), 0);
+    const std::optional<std::uint64_t> total = config_.record.total_bytes;
+    say(std::cmp_less(room, total.value_or(config_.record.file_bytes)) ? "note" : "ok",
+        fmt::format("the disk has room for {} MB of recordings, and {}", room / 1'000'000,
+                    total ? fmt::format("record_total_mb is {}", *total / 1'000'000)
+                          : "without record_total_mb recording stops when that is used"));
   }
 
   void check_receive_buffer() {

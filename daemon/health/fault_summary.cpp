@@ -1,5 +1,7 @@
 #include "daemon/health/fault_summary.hpp"
 
+#include <fmt/format.h>
+
 #include <utility>
 
 namespace lidard {
@@ -39,6 +41,25 @@ void FaultSummary::update(const Counts& counts, const Subject& subject, Nanos no
   log(Severity::warning, subject, std::string(cause) + " (since the last report: " + growth + ")");
   logged_ = counts;
   quiet_until_ = now + 1min;
+}
+
+std::uint64_t report_drops(const StreamVitals& vitals, const Subject& subject) {
+  const auto report = [&](std::uint64_t count, std::string_view which) {
+    if (count > 0) {
+      log(Severity::warning, subject, fmt::format("dropped {} datagrams {}", count, which));
+    }
+    return count;
+  };
+  const std::uint64_t stray = report(vitals[Count::stray], "whose stamps fit no clock");
+  if (const std::string rejects = describe_growth(vitals.snapshot(), {}, Count::too_short);
+      !rejects.empty()) {
+    log(Severity::warning, subject, "dropped malformed datagrams: " + rejects);
+  }
+  const std::uint64_t late = report(vitals[Count::late] - vitals.late_imu_samples,
+                                    "that come so far out of order that their frames had closed");
+  const std::uint64_t surplus =
+      report(vitals[Count::surplus], "beyond what the sensor's model can send in a frame");
+  return late + surplus + (vitals.rival_signs > 0 ? stray : 0);
 }
 
 }  // namespace lidard

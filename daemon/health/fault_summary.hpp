@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/assembly/counters.hpp"
+#include "daemon/assembly/vitals.hpp"
 #include "daemon/log/logging.hpp"
 
 namespace lidard {
@@ -14,5 +14,9 @@ class FaultSummary {
   Counts logged_{};
   Nanos quiet_until_ = Nanos::min();
 };
+
+/// For the end of `convert` or a replay. Logs what a stream has dropped and why, and returns how
+/// many of those datagrams were sound, so that their points should be in the output.
+std::uint64_t report_drops(const StreamVitals& vitals, const Subject& subject);
 
 }  // namespace lidard

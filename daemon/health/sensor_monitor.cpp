@@ -34,6 +34,12 @@ void SensorMonitor::look(Vitals& vitals, SensorHealth& health, Nanos now) {
   history_.push_back({now, vitals.snapshot()});
   health.rates = rates();
   judge_flow(health, now);
+  if (const std::uint64_t signs = vitals.rival_signs; std::exchange(rival_signs_, signs) != signs) {
+    rival_seen_ = now;
+  }
+  if (now - rival_seen_ <= condition_hold) {
+    health.problems.push_back({"address shared", Severity::error, std::string(address_shared)});
+  }
   judge_conditions(vitals, health, now);
   std::ranges::copy(health.link.problems, std::back_inserter(health.problems));
   judge_clock(vitals, health, now);

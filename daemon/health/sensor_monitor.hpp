@@ -32,6 +32,8 @@ class SensorMonitor {
   Snapshot previous_{};
   Nanos last_frame_ = -24h;
   Nanos streaming_logged_ = -24h;
+  std::uint64_t rival_signs_ = 0;
+  Nanos rival_seen_ = -24h;
   bool was_streaming_ = false;
   bool is_blind_ = false;
   std::array<std::optional<Nanos>, gen1::conditions.size()> condition_seen_{};

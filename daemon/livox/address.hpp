@@ -37,7 +37,9 @@ struct UdpPacket {
   Endpoint from;
   Endpoint to;
   ByteSpan payload;
-  bool is_cut = false;  ///< A capture kept only the start of the payload.
+  bool is_cut = false;       ///< A capture kept only the start of the payload.
+  bool is_fragment = false;  ///< It is cut because it is the first of several IP fragments.
+  bool is_recorded = false;  ///< It is marked as part of one of our recordings.
 };
 
 /// Both throw std::invalid_argument.

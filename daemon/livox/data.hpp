@@ -7,9 +7,11 @@
 namespace lidard {
 
 /// Of either generation.
-inline Parsed parse_datagram(ByteSpan bytes, Arrival arrival) {
-  return !bytes.empty() && bytes[0] <= gen2::avia2_data_version ? gen2::parse_data(bytes, arrival)
-                                                                : gen1::parse_data(bytes, arrival);
+inline Parsed parse_datagram(ByteSpan bytes, Arrival arrival,
+                             Checksum checksum = Checksum::checked) {
+  return !bytes.empty() && bytes[0] <= gen2::avia2_data_version
+             ? gen2::parse_data(bytes, arrival, checksum)
+             : gen1::parse_data(bytes, arrival);
 }
 
 inline Sender sender_of(const UdpPacket& packet) {

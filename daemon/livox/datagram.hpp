@@ -66,6 +66,9 @@ enum class Reject { too_short, unknown_version, unknown_type, wrong_length, bad_
 
 using Parsed = std::expected<Datagram, Reject>;
 
+/// Checking it takes most of the time of parsing, which a mere look at the stamp can save.
+enum class Checksum { checked, ignored };
+
 struct ImuSample {
   std::array<float, 3> gyro_rad_s;
   std::array<float, 3> acceleration_g;

@@ -26,7 +26,7 @@ std::optional<lidard_time_source> source_of(std::uint8_t time_type) {
 
 }  // namespace
 
-Parsed parse_data(ByteSpan bytes, Arrival arrival) {
+Parsed parse_data(ByteSpan bytes, Arrival arrival, Checksum checksum) {
   if (bytes.size() < sizeof(DataHeader)) {
     return std::unexpected(bytes.size() < min_datagram_bytes ? Reject::too_short
                                                              : Reject::unknown_version);
@@ -55,7 +55,7 @@ Parsed parse_data(ByteSpan bytes, Arrival arrival) {
   if (!source || header.stamp >= stamp_limit) {
     return std::unexpected(Reject::bad_stamp);
   }
-  if (header.crc != 0 && header.crc != crc_of(bytes)) {
+  if (checksum == Checksum::checked && header.crc != 0 && header.crc != crc_of(bytes)) {
     return std::unexpected(Reject::bad_crc);
   }
   const bool is_avia2 = header.version == avia2_data_version;

@@ -45,7 +45,7 @@ inline constexpr std::array<SampleFormat, 4> sample_formats{
      {kernel::encoding_spherical_tagged, 10}}};
 
 /// With no interval in the header, the slot is left without a firing time.
-Parsed parse_data(ByteSpan bytes, Arrival arrival);
+Parsed parse_data(ByteSpan bytes, Arrival arrival, Checksum checksum = Checksum::checked);
 
 /// Fills in the header's length and count, and its CRC if asked.
 Bytes encode_data(DataHeader header, ByteSpan samples, bool with_crc);

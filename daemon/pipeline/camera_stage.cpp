@@ -24,7 +24,7 @@ std::size_t sums_floats(const kernel::CameraJob& job, std::uint32_t mask) {
 kernel::CameraJob optics_of(const Camera& camera, std::uint32_t lanes) {
   const std::uint32_t strips = (camera.lens.size.width + lanes - 1) / lanes;
   const Lens& lens = camera.lens;
-  const auto& [k1, k2, p1, p2, k3, k4, k5, k6] = lens.distortion;
+  const auto [above, below, tangential] = lens.terms();
   const std::array<float, 9> rows = camera.rotation();
   const auto row = [&](std::size_t i) {
     return kernel::make_float4(rows[3 * i], rows[3 * i + 1], rows[3 * i + 2], 0);
@@ -37,8 +37,10 @@ kernel::CameraJob optics_of(const Camera& camera, std::uint32_t lanes) {
           .fy = narrow(lens.fy),
           .cx = narrow(lens.cx),
           .cy = narrow(lens.cy),
-          .radial = {narrow(k1), narrow(k2), narrow(k3), narrow(k4), narrow(k5), narrow(k6)},
-          .tangential = {narrow(p1), narrow(p2)},
+          .numerator = {narrow(above[0]), narrow(above[1]), narrow(above[2]), narrow(above[3])},
+          .denominator = {narrow(below[0]), narrow(below[1]), narrow(below[2])},
+          .tangential = {narrow(tangential[0]), narrow(tangential[1])},
+          .is_fisheye = lens.is_fisheye(),
           .max_r2 = narrow(std::pow(lens.max_ray(), 2)),
           .width = lens.size.width,
           .height = lens.size.height,

@@ -14,11 +14,13 @@ using Name = std::array<char, max_name_length + 1>;
 // A row a sensor.
 constexpr SectionKind name_section{"sensor_name", LIDARD_UINT8, sizeof(Name)};
 
-constexpr std::array<SectionKind, 5> camera_sections{{{"camera_name", LIDARD_UINT8, sizeof(Name)},
-                                                      {"camera_intrinsics", LIDARD_FLOAT32, 4},
-                                                      {"camera_distortion", LIDARD_FLOAT32, 8},
-                                                      {"camera_origin", LIDARD_FLOAT32, 3},
-                                                      {"camera_rotation", LIDARD_FLOAT32, 9}}};
+constexpr std::array<SectionKind, 6> camera_sections{
+    {{"camera_name", LIDARD_UINT8, sizeof(Name)},
+     {"camera_intrinsics", LIDARD_FLOAT32, 4},
+     {"camera_distortion", LIDARD_FLOAT32, 8},
+     {"camera_origin", LIDARD_FLOAT32, 3},
+     {"camera_rotation", LIDARD_FLOAT32, 9},
+     {"camera_model", LIDARD_UINT8, sizeof(Name)}}};
 
 // A row a datagram.
 constexpr SectionKind mean_section{"datagram_reflectivity", LIDARD_FLOAT32, 1};
@@ -76,6 +78,7 @@ void describe_camera(const Camera& camera, Outline& outline, std::span<std::byte
   write(2, distortion);
   write(3, to_floats(Mount(camera.pose).origin()));
   write(4, camera.rotation());
+  write(5, padded(lens.is_fisheye() ? "fisheye" : "pinhole"));
 }
 
 }  // namespace

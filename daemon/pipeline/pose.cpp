@@ -5,6 +5,22 @@
 
 namespace lidard {
 
+Pose pose_from(const Vector3& origin, const std::array<Vector3, 3>& axes) {
+  const auto& [x, y, z] = axes;
+  // The roll follows from the yaw, so any yaw is right for an x axis that points straight down.
+  const double yaw = std::atan2(x[1], x[0]);
+  const auto leftward = [&](const Vector3& axis) {
+    return std::cos(yaw) * axis[1] - std::sin(yaw) * axis[0];
+  };
+  constexpr double degrees = 180 / std::numbers::pi;
+  return {origin[0],
+          origin[1],
+          origin[2],
+          std::atan2(-leftward(z), leftward(y)) * degrees,
+          std::atan2(-x[2], std::hypot(x[0], x[1])) * degrees,
+          yaw * degrees};
+}
+
 Mount::Mount(const Pose& pose) : origin_{pose.x_m, pose.y_m, pose.z_m} {
   const auto about = [](int axis, double degrees) {
     return Eigen::AngleAxisd(degrees * std::numbers::pi / 180, Eigen::Vector3d::Unit(axis));
@@ -44,6 +60,12 @@ std::array<float, 9> Mount::matrix() const {
 Vector3 Mount::place(const Vector3& point) const {
   const auto [x, y, z] = turn(point);
   return {x + origin_[0], y + origin_[1], z + origin_[2]};
+}
+
+Pose Mount::place_pose(const Pose& pose) const {
+  const Mount inner(pose);
+  const auto& [x, y, z] = inner.axes();
+  return pose_from(place(inner.origin()), {turn(x), turn(y), turn(z)});
 }
 
 Vector3 Mount::imu_position(const Model* model) const {

@@ -17,6 +17,9 @@ struct Pose {
   bool operator==(const Pose&) const = default;
 };
 
+/// The pose with that origin whose x, y and z axes point those ways, which must be at right angles.
+Pose pose_from(const Vector3& origin, const std::array<Vector3, 3>& axes);
+
 /// A pose, ready to be applied.
 class Mount {
  public:
@@ -32,6 +35,8 @@ class Mount {
   /// From the sensor's frame to the vehicle's: a direction, and a point.
   Vector3 turn(const Vector3& direction) const;
   Vector3 place(const Vector3& point) const;
+  /// The same for a pose that is given in the sensor's frame.
+  Pose place_pose(const Pose& pose) const;
 
   /// The other way, for a direction.
   Vector3 turn_back(const Vector3& direction) const;

@@ -55,25 +55,6 @@ struct MeshCut {
   bool operator==(const MeshCut&) const = default;
 };
 
-struct Recipe {
-  Nanos period = 100ms;
-  Nanos window = period;
-  Filters filters;
-  bool deskew = false;
-  std::optional<PlanarScan> scan;
-  std::optional<VoxelGrid> voxel;
-  bool datagram_reflectivity = false;
-  std::optional<MeshCut> mesh;
-  std::optional<Camera> camera;
-
-  bool operator==(const Recipe&) const = default;
-
-  /// That a window reaches into.
-  std::uint32_t periods() const {
-    return static_cast<std::uint32_t>((window + period - 1ns) / period);
-  }
-};
-
 /// One of a stream's sensors.
 struct Source {
   std::string name;
@@ -88,5 +69,28 @@ struct Source {
 };
 
 using Sources = std::vector<Source>;
+
+struct Recipe {
+  Nanos period = 100ms;
+  Nanos window = period;
+  Filters filters;
+  bool deskew = false;
+  std::optional<PlanarScan> scan;
+  std::optional<VoxelGrid> voxel;
+  bool datagram_reflectivity = false;
+  std::optional<MeshCut> mesh;
+  std::optional<Camera> camera;
+
+  bool operator==(const Recipe&) const = default;
+
+  /// With its camera's pose in the vehicle's frame, if that was given from one of these sensors.
+  /// Throws std::invalid_argument if it cannot tell which.
+  Recipe placed_among(const Sources& sensors) const;
+
+  /// That a window reaches into.
+  std::uint32_t periods() const {
+    return static_cast<std::uint32_t>((window + period - 1ns) / period);
+  }
+};
 
 }  // namespace lidard

@@ -13,7 +13,7 @@ struct StreamPlan {
   Recipe recipe;
   Sources sources;
   Nanos grace = AssemblyRules().grace;
-  Nanos hold{};                  ///< See Merger. A stream that holds must be flushed.
+  Nanos hold{};                  ///< See Merger.
   bool wait_for_device = false;  ///< Instead of dropping frames; for data that can wait.
 
   bool operator==(const StreamPlan&) const = default;
@@ -39,7 +39,8 @@ class Stream final : public std::enable_shared_from_this<Stream> {
   /// Before any input is used: pins memory for the device, so that the first frames need not.
   void prepare_device();
 
-  void flush() { merger_.flush(); }
+  /// For a stream that takes over from this one, which then gets no more data.
+  std::unique_ptr<ImageSource> release_images() { return std::move(images_); }
 
  private:
   class Input;

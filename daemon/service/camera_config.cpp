@@ -2,27 +2,30 @@
 
 #include <fmt/format.h>
 #include <pwd.h>
-#include <yaml-cpp/yaml.h>
 
+#include <Eigen/Geometry>
 #include <filesystem>
 
-#include "daemon/service/config.hpp"
+#include "daemon/service/calibration_file.hpp"
 #include "shm_protocol/names.hpp"
 
 namespace lidard {
 namespace {
 
 constexpr std::size_t max_cameras = 64;
+constexpr double max_rounding = 0.02;  // Of a rotation that was printed with two decimals.
+constexpr double max_offset_m = 10;    // Beyond it, a translation is likely not in metres.
 
-/// Both throw std::invalid_argument.
-void set_distortion(Lens& lens, const std::vector<double>& values) {
-  if (values.size() > lens.distortion.size() || (values.size() < 4 && !values.empty())) {
-    throw std::invalid_argument(fmt::format(
-        "has {} coefficients, and k1, k2, p1, p2, k3, k4, k5, k6 are 4 to 8", values.size()));
+std::string as_it_is(const std::string& text) { return text; }
+
+LensModel model_of_config(const std::string& name) {
+  if (name != "pinhole" && name != "fisheye") {
+    throw std::invalid_argument(R"(use "pinhole" or "fisheye")");
   }
-  std::ranges::copy(values, lens.distortion.begin());
+  return name == "fisheye" ? LensModel::fisheye : LensModel::pinhole;
 }
 
+/// Throws std::invalid_argument.
 void check_lens(const Lens& lens) {
   lens.size.check();
   for (const auto& [name, focal, centre, side] :
@@ -46,45 +49,6 @@ void check_lens(const Lens& lens) {
   }
 }
 
-/// ROS's camera_info file, or a CameraInfo message as the tools print it.
-Lens load_calibration(const std::string& path) {
-  const std::string text = read_config_file(path);
-  try {
-    const YAML::Node file = YAML::Load(text);
-    const auto field = [&](const std::vector<std::string>& names) {
-      for (const std::string& name : names) {
-        if (const YAML::Node node = file[name]) {
-          return node.IsMap() ? node["data"] : node;
-        }
-      }
-      throw std::invalid_argument("it has no " + names.front());
-    };
-    const auto k = field({"camera_matrix", "k", "K"}).as<std::vector<double>>();
-    if (k.size() != 9 || k[1] != 0) {
-      throw std::invalid_argument(fmt::format(
-          "camera_matrix is {}, and must be fx, 0, cx, 0, fy, cy, 0, 0, 1", fmt::join(k, ", ")));
-    }
-    if (const auto model = file["distortion_model"].as<std::string>("");
-        !model.empty() && model != "plumb_bob" && model != "rational_polynomial") {
-      throw std::invalid_argument("distortion_model is " + quote(model) +
-                                  ", and not plumb_bob or rational_polynomial");
-    }
-    Lens lens{{field({"image_width", "width"}).as<std::uint32_t>(),
-               field({"image_height", "height"}).as<std::uint32_t>()},
-              k[0],
-              k[4],
-              k[2],
-              k[5]};
-    set_distortion(lens, field({"distortion_coefficients", "d", "D"}).as<std::vector<double>>());
-    return lens;
-  } catch (const YAML::Exception& error) {
-    throw std::invalid_argument(
-        fmt::format("{} is no camera_info file: {}", path, quote(error.what())));
-  } catch (const std::invalid_argument& error) {
-    throw std::invalid_argument(fmt::format("{}: {}", path, error.what()));
-  }
-}
-
 std::optional<ImageSize> read_size(const TomlTable& table, std::string_view key) {
   const auto sides = table.numbers(key, 2, ImageSize::max_side);
   if (sides && (sides->size() != 2 || std::ranges::any_of(*sides, [](double side) {
@@ -97,10 +61,17 @@ std::optional<ImageSize> read_size(const TomlTable& table, std::string_view key)
                : std::nullopt;
 }
 
-Lens read_lens(const TomlTable& table, const std::filesystem::path& folder) {
-  const std::optional<Lens> loaded = table.text(
-      "calibration", [&](const std::string& path) { return load_calibration(folder / path); });
+Lens read_lens(const TomlTable& table, const std::string& name,
+               const std::filesystem::path& folder) {
   const std::optional<ImageSize> size = read_size(table, "size");
+  const std::optional<LensModel> model = table.text("model", model_of_config);
+  const std::optional<std::string> entry = table.text("calibration_camera", as_it_is);
+  const std::optional<Lens> loaded = table.text("calibration", [&](const std::string& path) {
+    return load_calibration(folder / path, {entry.value_or(name), entry.has_value(), size, model});
+  });
+  if (entry && !loaded) {
+    table.fail("calibration_camera", "needs a calibration file");
+  }
   const auto intrinsics = table.table("intrinsics", {"fx", "fy", "cx", "cy"});
   const auto distortion = table.numbers("distortion", -1e6, 1e6);
   if (loaded && (intrinsics || distortion)) {
@@ -110,7 +81,8 @@ Lens read_lens(const TomlTable& table, const std::filesystem::path& folder) {
     table.fail("size", fmt::format("is {}, and the calibration is for {}", size->text(),
                                    loaded->size.text()));
   }
-  Lens lens = loaded.value_or(Lens{size.value_or(ImageSize{})});
+  Lens lens = loaded.value_or(
+      Lens{.size = size.value_or(ImageSize{}), .model = model.value_or(LensModel::pinhole)});
   if (!loaded) {
     const std::optional<double> fx =
         intrinsics ? intrinsics->number("fx", -1e9, 1e9) : std::nullopt;
@@ -126,7 +98,9 @@ Lens read_lens(const TomlTable& table, const std::filesystem::path& folder) {
   }
   std::string_view key = "distortion";
   try {
-    set_distortion(lens, distortion.value_or(std::vector<double>()));
+    if (distortion) {
+      set_distortion(lens, *distortion);
+    }
     key = loaded ? "calibration" : "intrinsics";
     check_lens(lens);
   } catch (const std::invalid_argument& error) {
@@ -146,7 +120,61 @@ std::uint32_t uid_named(const std::string& name) {
   return entry.pw_uid;
 }
 
-Camera read_camera(const TomlTable& table, const std::filesystem::path& folder) {
+Eigen::Matrix3d read_rotation(const TomlTable& table) {
+  if (table.has("rotation") == table.has("quaternion")) {
+    table.fail("rotation", "give either it or quaternion = { x = ..., y = ..., z = ..., w = ... }");
+  }
+  if (const auto parts = table.table("quaternion", {"x", "y", "z", "w"})) {
+    const auto part = [&](const char* key) { return parts->number(key, -1.01, 1.01).value_or(0); };
+    const Eigen::Quaterniond turn(part("w"), part("x"), part("y"), part("z"));
+    if (std::abs(turn.norm() - 1) > max_rounding) {
+      table.fail("quaternion", fmt::format("has the length {:.3f}, and must have 1", turn.norm()));
+    }
+    return turn.normalized().toRotationMatrix();
+  }
+  const std::vector<double> rows =
+      table.numbers("rotation", -1e6, 1e6, 3).value_or(std::vector<double>());
+  if (rows.size() != 9) {
+    table.fail("rotation",
+               fmt::format("has {} numbers, and must be a 3x3 matrix, row by row", rows.size()));
+  }
+  const Eigen::Matrix3d matrix = Eigen::Matrix<double, 3, 3, Eigen::RowMajor>(rows.data());
+  if (!(matrix * matrix.transpose()).isIdentity(max_rounding) ||
+      matrix.col(0).cross(matrix.col(1)).dot(matrix.col(2)) < 0) {
+    table.fail(
+        "rotation",
+        "is no rotation: its rows must have the length 1, stand at right angles, and not mirror");
+  }
+  return Eigen::Quaterniond(matrix).normalized().toRotationMatrix();
+}
+
+/// Calibration tools print R and t, where R p + t is a LiDAR's point p in the optical frame.
+void read_lidar_to_camera(const TomlTable& table, const std::vector<SensorConfig>& sensors,
+                          Camera& camera) {
+  const Eigen::Matrix3d rotation = read_rotation(table);
+  const auto translation =
+      table.numbers("translation", -max_offset_m, max_offset_m).value_or(std::vector<double>());
+  if (translation.size() != 3) {
+    table.fail("translation",
+               "must be x, y and z in metres, as in translation = [0, -0.08, -0.27]");
+  }
+  const auto in_lidar = [&](const Eigen::Vector3d& optical) {
+    const Eigen::Vector3d turned = rotation.transpose() * optical;
+    return Vector3{turned.x(), turned.y(), turned.z()};
+  };
+  camera.pose = pose_from(in_lidar(-Eigen::Vector3d(translation.data())),
+                          {in_lidar({0, 0, 1}), in_lidar({-1, 0, 0}), in_lidar({0, -1, 0})});
+  const std::string name = table.text("sensor", as_it_is).value_or("");
+  if (name.empty()
+          ? sensors.size() > 1
+          : !sensors.empty() && !std::ranges::contains(sensors, name, &SensorConfig::name)) {
+    table.fail("sensor", "must be the name of the [[sensor]] that the camera was calibrated with");
+  }
+  camera.lidar = name;
+}
+
+Camera read_camera(const TomlTable& table, const std::vector<SensorConfig>& sensors,
+                   const std::filesystem::path& folder) {
   Camera camera;
   camera.name = table
                     .text("name",
@@ -155,8 +183,15 @@ Camera read_camera(const TomlTable& table, const std::filesystem::path& folder) 
                             return name;
                           })
                     .value_or("camera");
-  camera.lens = read_lens(table, folder);
+  camera.lens = read_lens(table, camera.name, folder);
   camera.pose = read_pose(table).value_or(Pose{});
+  if (const auto given =
+          table.table("lidar_to_camera", {"rotation", "quaternion", "translation", "sensor"})) {
+    if (table.has("pose")) {
+      table.fail("lidar_to_camera", "gives the camera's pose, so leave pose out");
+    }
+    read_lidar_to_camera(*given, sensors, camera);
+  }
   camera.radius = table.whole("radius", 1, kernel::max_guided_radius).value_or(camera.radius);
   camera.eps = table.number("eps", 1e-6, 1e6).value_or(camera.eps);
   camera.median = table.boolean("median").value_or(camera.median);
@@ -189,17 +224,20 @@ std::optional<Pose> read_pose(const TomlTable& entry) {
               degrees("roll"), degrees("pitch"), degrees("yaw")};
 }
 
-std::vector<Camera> read_cameras(const TomlTable& root, const std::string& config_path) {
-  const std::vector<TomlTable> tables = root.tables(
-      "camera", {"name", "size", "intrinsics", "distortion", "calibration", "pose", "radius", "eps",
-                 "median", "owner", "max_offset_ms", "tensor_gap_ms", "tensor_size"});
+std::vector<Camera> read_cameras(const TomlTable& root, const std::vector<SensorConfig>& sensors,
+                                 const std::string& config_path) {
+  const std::vector<TomlTable> tables =
+      root.tables("camera", {"name", "size", "intrinsics", "distortion", "model", "calibration",
+                             "calibration_camera", "pose", "lidar_to_camera", "radius", "eps",
+                             "median", "owner", "max_offset_ms", "tensor_gap_ms", "tensor_size"});
   if (tables.size() > max_cameras) {
     root.fail("camera",
               fmt::format("there are {}, and the limit is {}", tables.size(), max_cameras));
   }
   std::vector<Camera> cameras;
   for (const TomlTable& table : tables) {
-    const Camera camera = read_camera(table, std::filesystem::path(config_path).parent_path());
+    const Camera camera =
+        read_camera(table, sensors, std::filesystem::path(config_path).parent_path());
     if (std::ranges::contains(cameras, camera.name, &Camera::name)) {
       table.fail("name", "an earlier [[camera]] is also named " + quote(camera.name));
     }

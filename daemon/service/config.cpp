@@ -52,14 +52,14 @@ RecordPlan read_record_plan(const TomlTable& root) {
     const auto megabytes = root.number(key, 0.1, 1e9);
     return megabytes ? std::optional(std::llround(*megabytes * 1e6)) : std::nullopt;
   };
-  plan.total_bytes = bytes("record_total_mb").value_or(plan.total_bytes);
-  plan.file_bytes =
-      bytes("record_file_mb")
-          .value_or(std::clamp<std::uint64_t>(plan.total_bytes / 10, 50'000, plan.file_bytes));
-  if (plan.file_bytes > plan.total_bytes / 2) {
+  plan.total_bytes = bytes("record_total_mb");
+  const std::uint64_t total = plan.total_bytes.value_or(UINT64_MAX);
+  plan.file_bytes = bytes("record_file_mb")
+                        .value_or(std::clamp<std::uint64_t>(total / 10, 50'000, plan.file_bytes));
+  if (plan.file_bytes > total / 2) {
     root.fail("record_file_mb", fmt::format("must be at most half of record_total_mb, which is {}, "
                                             "since the oldest file goes before a new one begins",
-                                            plan.total_bytes / 1'000'000));
+                                            total / 1'000'000));
   }
   return plan;
 }
@@ -200,7 +200,7 @@ Config parse_config(std::string_view text, const std::string& path) {
   }
   config.record = read_record_plan(root);
   config.sensors = read_sensors(root);
-  config.cameras = read_cameras(root, path);
+  config.cameras = read_cameras(root, config.sensors, path);
   config.streams = read_streams(root, config);
   if (config.listen) {
     try {

@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "daemon/assembly/assembler.hpp"
-#include "daemon/capture/recording.hpp"
+#include "daemon/assembly/unit_facts.hpp"
+#include "daemon/capture/file_series.hpp"
 #include "daemon/livox/address.hpp"
 #include "daemon/livox/settings.hpp"
 #include "daemon/pipeline/recipe.hpp"

@@ -97,7 +97,7 @@ void run_daemon(const DaemonPlan& plan) {
   ::mallopt(M_MMAP_THRESHOLD, 128 * 1024);
   boost::asio::io_context io(1);
   std::optional<InstanceLock> held;  // Outlives the thread of `stop`, which uses it.
-  StopSignal stop(0, StopSignal::Hangup::reloads);
+  StopSignal stop(plan.must_record_all ? 1 : 0, StopSignal::Hangup::reloads);
   const Config config = plan.read_config();
   InstanceLock& lock = held.emplace(plan.instance);
   stop.on_forced_exit([&lock] { lock.remove_everything(); });
@@ -105,11 +105,24 @@ void run_daemon(const DaemonPlan& plan) {
     spdlog::warn("removed {}, which was in the place of one of our segments", foreign);
   }
   HangMarker hang_marker(::secure_getenv("RUNTIME_DIRECTORY"));
-  const Premises premises{io, lock, hang_marker, plan.instance, plan.replay};
-  Daemon daemon(plan, premises, config);
-  stop.on_reload([&] { boost::asio::post(io, [&] { daemon.reload(); }); });
-  stop.on_request([&] { boost::asio::post(io, [&] { daemon.stop(); }); });
-  daemon.run();
+  RecordingTotals recorded;
+  {
+    const Premises premises{io, lock, hang_marker, recorded, plan.instance, plan.replay};
+    Daemon daemon(plan, premises, config);
+    stop.on_reload([&] { boost::asio::post(io, [&] { daemon.reload(); }); });
+    stop.on_request([&] { boost::asio::post(io, [&] { daemon.stop(); }); });
+    daemon.run();
+  }
+  if (recorded.missing > 0 && plan.must_record_all) {
+    throw std::runtime_error(recorded.describe());
+  }
+  if (recorded.missing > 0) {
+    spdlog::warn("{}", recorded.describe());
+  }
+  if (plan.must_record_all && plan.replay && !plan.replay->loop && stop.requested()) {
+    throw std::runtime_error(fmt::format("interrupted, so the recording ends after {} datagrams",
+                                         recorded.written.load()));
+  }
 }
 
 }  // namespace lidard

@@ -16,10 +16,10 @@ namespace {
 
 /// What the command line gave. Its values outrank the config's.
 struct Arguments {
-  std::optional<std::string> config, device, address, listen, listen_imu, replay, record, model,
-      gateway;
+  std::optional<std::string> config, device, address, listen, listen_imu, record, model, gateway;
   std::string vendor_config;
   std::vector<std::string> set_ip;
+  std::vector<std::string> convert_files;
   std::string instance{default_instance};
   ReplayPlan replay_plan;
   ConvertPlan convert_plan;
@@ -35,6 +35,10 @@ struct Arguments {
     }
     if (listen_imu) {
       merged.listen_imu = parse_endpoint(*listen_imu);
+    }
+    if (!replay_plan.paths.empty()) {
+      // With the vehicle's config it would record again, and delete the real recordings for that.
+      merged.record = {.file_bytes = merged.record.file_bytes};
     }
     if (record) {
       merged.record.path = recording_path(*record);
@@ -87,10 +91,11 @@ void add_daemon_options(CLI::App& app, Arguments& arguments) {
                  "Where IMU data arrives, if that is another port")
       ->type_name("IP:PORT")
       ->needs(listen);
-  CLI::Option* replay = app.add_option("--replay", arguments.replay,
-                                       "Play a pcap, pcapng, LVX or LVX2 file, then exit")
-                            ->type_name("FILE")
-                            ->excludes(listen);
+  CLI::Option* replay =
+      app.add_option("--replay", arguments.replay_plan.paths,
+                     "Play pcap, pcapng, LVX or LVX2 files as one capture, then exit")
+          ->type_name("FILE")
+          ->excludes(listen);
   app.add_option("--record", arguments.record,
                  "Record the sensors' datagrams, in files of this name")
       ->type_name("FILE.pcap");
@@ -101,12 +106,12 @@ void add_daemon_options(CLI::App& app, Arguments& arguments) {
 }
 
 void add_convert_options(CLI::App& command, Arguments& arguments) {
-  command.add_option("IN", arguments.convert_plan.in, "A pcap, pcapng, LVX or LVX2 file")
-      ->required();
   command
-      .add_option("OUT", arguments.convert_plan.out,
-                  "Ends in .csv, .pcd, .ply, .npz or .png; {frame} in it gives one file a frame")
-      ->required();
+      .add_option("FILES", arguments.convert_files,
+                  "IN... OUT. Each IN is a pcap, pcapng, LVX or LVX2 file, plain or in gzip or "
+                  "zstd, or - for stdin. OUT ends in .csv, .pcd, .ply, .npz or .png; {frame} in it "
+                  "gives one file a frame")
+      ->type_name("");
   add_common_options(command, arguments);
   command
       .add_option("--stream", arguments.convert_plan.stream,
@@ -121,10 +126,11 @@ void add_convert_options(CLI::App& command, Arguments& arguments) {
 }
 
 void serve(const Arguments& arguments) {
-  DaemonPlan plan{arguments.instance, [&] { return arguments.merged_config(); }};
-  if (arguments.replay) {
-    plan.replay = arguments.replay_plan;
-    plan.replay->path = *arguments.replay;
+  DaemonPlan plan{.instance = arguments.instance,
+                  .read_config = [&] { return arguments.merged_config(); },
+                  .must_record_all = arguments.record.has_value()};
+  if (const ReplayPlan& replay = arguments.replay_plan; !replay.paths.empty()) {
+    plan.replay = replay;
   }
   run_daemon(plan);
 }
@@ -153,7 +159,13 @@ bool run_doctor(Arguments arguments) {
 }
 
 void run_convert(const Arguments& arguments) {
+  const std::vector<std::string>& files = arguments.convert_files;
+  if (files.size() < 2) {
+    throw std::invalid_argument("convert needs IN and OUT (see --help)");
+  }
   ConvertPlan plan = arguments.convert_plan;
+  plan.in.assign(files.begin(), files.end() - 1);
+  plan.out = files.back();
   plan.config = arguments.merged_config();
   plan.model = arguments.model ? &model_named(*arguments.model) : nullptr;
   convert(plan);
@@ -169,7 +181,7 @@ int main(int argc, char** argv) {
   app.require_subcommand(0, 1);
   Arguments arguments;
   add_daemon_options(app, arguments);
-  CLI::App* convert_command = app.add_subcommand("convert", "Turn a capture into point files");
+  CLI::App* convert_command = app.add_subcommand("convert", "Turn captures into point files");
   add_convert_options(*convert_command, arguments);
   CLI::App* check_command = app.add_subcommand("check", "Check a config file");
   check_command->add_option("--config", arguments.config)->type_name("FILE")->required();

@@ -24,7 +24,10 @@ std::optional<SensorConfig> Roster::identify(const UnitFacts& unit) const {
         sensor.slot == 0
             ? !unit.is_on_hub && sensor.address == unit.sender.address
             : Sender{sensor.address.value_or(Ipv4{}), sensor.slot, sensor.head} == unit.sender;
-    if (takes_any(sensor) || (is_there && (serial.empty() || sensor.serial.empty()))) {
+    // A recording of data that was only listened to has names, but no serials.
+    const bool is_named = !sensor.address && sensor.name == unit.stored_name;
+    if (takes_any(sensor) ||
+        ((is_there || is_named) && (serial.empty() || sensor.serial.empty()))) {
       return sensor;
     }
   }

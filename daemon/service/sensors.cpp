@@ -27,11 +27,11 @@ std::size_t ring_bytes_needed(const Config& config) {
 }
 
 Sensors::Sensors(std::string instance, const Config& config, Compute& compute, Recorder& recorder,
-                 bool wait_for_device)
+                 bool is_replay)
     : grace_(config.grace),
       compute_(compute),
       recorder_(recorder),
-      wait_for_device_(wait_for_device),
+      is_replay_(is_replay),
       roster_(config.sensors),
       rings_(std::move(instance), compute) {
   require_shared_memory(ring_bytes_needed(config));
@@ -45,23 +45,6 @@ Sensors::Sensors(std::string instance, const Config& config, Compute& compute, R
     open_ring(view);
   }
   reconcile();
-}
-
-Sensors::~Sensors() {
-  compute_.drain();
-  for (const auto& [name, entry] : entries_) {
-    if (const std::string totals = describe_growth(entry.vitals->snapshot()); !totals.empty()) {
-      log(Severity::info, {name, entry.unit ? entry.unit->serial : ""}, "in total " + totals);
-    }
-  }
-  for (const auto& [name, view] : views_) {
-    if (const std::string totals = describe_growth(view.vitals->snapshot()); !totals.empty()) {
-      log(Severity::info, {.stream = name}, "in total " + totals);
-    }
-  }
-  if (const std::string totals = describe_growth(unowned_->snapshot()); !totals.empty()) {
-    log(Severity::info, {}, "other traffic: in total " + totals);
-  }
 }
 
 /// Runs a step that may fail for one sensor or stream without harm to the others.
@@ -85,7 +68,8 @@ StreamPlan Sensors::plan_for(const Recipe& recipe, Sources sources) const {
   return {.recipe = recipe,
           .sources = std::move(sources),
           .grace = grace_,
-          .wait_for_device = wait_for_device_};
+          .hold = is_replay_ ? grace_ : 0ns,
+          .wait_for_device = is_replay_};
 }
 
 void Sensors::open_rings(const Entry& entry) {
@@ -111,16 +95,53 @@ void Sensors::open_ring(const View& view) {
     const auto found = entries_.find(name);
     sources.push_back(found == entries_.end() ? Source{name} : found->second.source());
   }
-  if (config.sensors.empty()) {
-    for (const auto& [name, entry] : entries_) {
-      sources.push_back(entry.source());
-    }
-  }
+  Sources all;
+  std::ranges::transform(in_order(), std::back_inserter(all), &Entry::source);
+  sources = config.sensors.empty() ? all : sources;
   if (sources.empty()) {
     rings_.close(config.name);
   } else {
-    rings_.open_points(config.name, view.order, plan_for(config.recipe, sources), config.slots,
-                       view.vitals);
+    rings_.open_points(config.name, view.order, plan_for(config.recipe.placed_among(all), sources),
+                       config.slots, view.vitals);
+  }
+}
+
+/// That of the config, else that of a file's list, else that of their names.
+std::vector<const Sensors::Entry*> Sensors::in_order() const {
+  std::vector<const Entry*> all;
+  all.reserve(entries_.size());
+  for (const auto& [name, entry] : entries_) {
+    all.push_back(&entry);
+  }
+  std::ranges::stable_sort(all, {}, [this](const Entry* entry) {
+    const std::string& name = entry->config.name;
+    return std::pair(std::ranges::find(roster_.listed(), name, &SensorConfig::name),
+                     std::ranges::find(expected_, name));
+  });
+  return all;
+}
+
+/// For a recording.
+StoredUnits Sensors::describe() const {
+  StoredUnits described;
+  for (const Entry* entry : in_order()) {
+    if (entry->unit && !entry->is_displaced && !entry->lacks_pose()) {
+      UnitFacts& unit = described.emplace_back(*entry->unit);
+      unit.serial = unit.serial.empty() ? entry->config.serial : unit.serial;
+      unit.model = entry->config.model ? entry->config.model : unit.model;
+      unit.stored_pose = entry->source().pose;
+      unit.stored_name = entry->config.name;
+    }
+  }
+  return described;
+}
+
+void Sensors::open_all_rings() {
+  for (const auto& each : entries_) {
+    attempt(each.first, Severity::error, [&] { open_rings(each.second); });
+  }
+  for (const auto& each : views_) {
+    attempt(each.first, Severity::error, [&] { open_ring(each.second); });
   }
 }
 
@@ -132,28 +153,18 @@ bool Sensors::reconcile() {
               [&] { add(sensor, sensor.model, std::make_shared<Vitals>()); });
     }
   }
-  for (const auto& each : entries_) {
-    attempt(each.first, Severity::error, [&] { open_rings(each.second); });
-  }
-  for (const auto& each : views_) {
-    attempt(each.first, Severity::error, [&] { open_ring(each.second); });
+  open_all_rings();
+  if (is_replay_ && rings_.is_building()) {
+    rings_.wait_for_building();
+    open_all_rings();
   }
   rings_.tidy();
   bool changed = false;
-  StoredUnits described;
   for (const auto& [name, entry] : entries_) {
-    const bool lacks_pose = entry.config.settings.pose_from_unit && !entry.unit_pose &&
-                            !(entry.unit && entry.unit->stored_pose);
-    changed |= entry.feed->rewire(lacks_pose ? Wiring{entry.sized_for}
-                                             : rings_.wiring_for(entry.source()));
-    if (entry.unit && !lacks_pose) {
-      UnitFacts& unit = described.emplace_back(*entry.unit);
-      unit.model = entry.config.model ? entry.config.model : unit.model;
-      unit.stored_pose = entry.source().pose;
-      unit.stored_name = name;
-    }
+    changed |= entry.feed->rewire(entry.lacks_pose() ? Wiring{entry.sized_for}
+                                                     : rings_.wiring_for(entry.source()));
   }
-  recorder_.describe(described);
+  recorder_.describe(describe());
   return changed;
 }
 
@@ -207,10 +218,10 @@ std::shared_ptr<Vitals> Sensors::vitals_for(const std::string& name) const {
   return found == entries_.end() ? std::make_shared<Vitals>() : found->second.vitals;
 }
 
-std::shared_ptr<SensorFeed> Sensors::admit(const UnitFacts& unit, std::shared_ptr<Vitals> vitals) {
-  const std::scoped_lock lock(mutex_);
+/// Null if the unit gets no streams. Otherwise, `reconcile` must follow.
+Sensors::Entry* Sensors::enter(const UnitFacts& unit, std::shared_ptr<Vitals> vitals) {
   const std::optional<SensorConfig> sensor = roster_.identify(unit);
-  std::shared_ptr<SensorFeed> feed;
+  Entry* entered = nullptr;
   attempt(unit.place(), sensor ? Severity::error : Severity::warning, [&] {
     if (!sensor) {
       throw std::runtime_error(
@@ -226,13 +237,38 @@ std::shared_ptr<SensorFeed> Sensors::admit(const UnitFacts& unit, std::shared_pt
     if (entry.unit && entry.unit->serial != unit.serial) {
       entry.unit_pose.reset();
     }
+    for (auto& [name, other] : entries_) {
+      other.is_displaced = other.is_displaced || (other.unit && other.unit->sends_as(unit.sender));
+    }
     entry.unit = unit;
-    feed = entry.feed;
+    entry.is_displaced = false;
+    entered = &entry;
   });
-  if (feed) {
-    reconcile();
+  return entered;
+}
+
+std::shared_ptr<SensorFeed> Sensors::admit(const UnitFacts& unit, std::shared_ptr<Vitals> vitals) {
+  const std::scoped_lock lock(mutex_);
+  const Entry* entry = enter(unit, std::move(vitals));
+  if (entry == nullptr) {
+    return nullptr;
   }
-  return feed;
+  reconcile();
+  return entry->feed;
+}
+
+void Sensors::expect(const StoredUnits& units) {
+  const std::scoped_lock lock(mutex_);
+  for (const UnitFacts& unit : units) {
+    if (expected_.size() < max_sensors && !std::ranges::contains(expected_, unit.name())) {
+      expected_.push_back(unit.name());
+    }
+    // A unit that never sends would only have an empty ring, unless a [[stream]] may take it.
+    if (!views_.empty() && roster_.identify(unit)) {
+      enter(unit, std::make_shared<Vitals>());
+    }
+  }
+  reconcile();
 }
 
 void Sensors::set_unit_pose(const std::string& name, const Pose& pose) {
@@ -248,11 +284,11 @@ void Sensors::set_unit_pose(const std::string& name, const Pose& pose) {
   }
 }
 
-Senders Sensors::make_senders(StoredUnits units) {
+Senders Sensors::make_senders(const StoredUnits* stored) {
   return Senders(
       unowned_,
-      [this, stored = std::move(units)](const UnitFacts& heard) {
-        const UnitFacts unit = stored.of(heard);
+      [this, stored](const UnitFacts& heard) {
+        const UnitFacts unit = stored ? stored->of(heard) : heard;
         std::shared_ptr<SensorFeed> feed = admit(unit, std::make_shared<Vitals>());
         if (const auto sensor = identify(unit); sensor && feed) {
           feed->set_model(sensor->model ? sensor->model : unit.model);
@@ -314,45 +350,6 @@ bool Sensors::is_building() const {
 bool Sensors::restore() {
   const std::scoped_lock lock(mutex_);
   return reconcile();
-}
-
-void Sensors::look(Health& health,
-                   const std::function<std::optional<LinkReport>(const std::string&)>& link_of,
-                   Nanos now) {
-  const std::scoped_lock lock(mutex_);
-  for (auto& [name, entry] : entries_) {
-    const SensorConfig& config = entry.config;
-    const UnitFacts unit =
-        entry.unit.value_or(UnitFacts{{config.address.value_or(Ipv4{})}, false, config.serial});
-    const Model* model = unit.model ? unit.model : config.model;
-    const bool is_only_heard = entry.unit && (unit.serial.empty() || unit.stored_pose);
-    SensorHealth& sensor = health.sensors.emplace_back(
-        SensorHealth{.subject = {name, unit.serial},
-                     .address = unit.sender.address.is_any() ? "" : to_string(unit.sender.address),
-                     .model = model ? std::string(model->name) : "",
-                     .has_imu_stream = rings_.has_imu(imu_stream_name(name)),
-                     .link = link_of(name).value_or(
-                         LinkReport{is_only_heard ? SensorState::silent : SensorState::waiting}),
-                     .vitals = entry.vitals});
-    entry.monitor.look(*entry.vitals, sensor, now);
-  }
-  for (auto& [name, view] : views_) {
-    if (const StreamPlan* plan = rings_.plan_of(name)) {
-      StreamHealth& stream =
-          health.streams.emplace_back(StreamHealth{.name = name, .vitals = view.vitals});
-      std::ranges::transform(plan->sources, std::back_inserter(stream.sensors), &Source::name);
-      if (const std::optional<Camera>& camera = plan->recipe.camera) {
-        stream.camera = camera->name;
-        stream.camera_size = {camera->lens.size.width, camera->lens.size.height};
-      }
-      view.monitor.look(stream, now);
-    }
-  }
-  std::erase_if(refusals_, [&](const auto& each) { return each.second.until < now; });
-  for (const auto& [whom, refusal] : refusals_) {
-    health.problems.push_back(refusal.problem);
-  }
-  health.other_traffic = unowned_->snapshot();
 }
 
 }  // namespace lidard

@@ -19,8 +19,9 @@ std::size_t ring_bytes_needed(const Config& config);
 class Sensors {
  public:
   /// Makes the rings of the listed sensors now, so that readers find them and errors come early.
+  /// A replay waits for the device and for large rings, where live data is dropped.
   Sensors(std::string instance, const Config& config, Compute& compute, Recorder& recorder,
-          bool wait_for_device);
+          bool is_replay);
   Sensors(const Sensors&) = delete;
   Sensors& operator=(const Sensors&) = delete;
   /// Logs the totals.
@@ -39,8 +40,15 @@ class Sensors {
   /// Until this call, a sensor that takes its pose from its unit gives nothing.
   void set_unit_pose(const std::string& name, const Pose& pose);
 
-  /// For a port or a file on which any sensor may turn up.
-  Senders make_senders(StoredUnits units = {});
+  /// For a port or a file on which any sensor may turn up. `stored` is what the file says of them
+  /// at any moment, and must outlive the result.
+  Senders make_senders(const StoredUnits* stored = nullptr);
+
+  /// Takes a file's list, so that streams of several sensors have them all from their first frame.
+  void expect(const StoredUnits& units);
+
+  /// For the end of a replay. Logs what was dropped, and throws if sound data was among it.
+  void require_whole_output() const;
 
   Senders::Tap tap() const {
     return
@@ -71,6 +79,11 @@ class Sensors {
     std::optional<Pose> unit_pose;
     std::shared_ptr<SensorFeed> feed;
     SensorMonitor monitor;
+    bool is_displaced = false;  ///< Another unit has since sent from its place.
+
+    bool lacks_pose() const {
+      return config.settings.pose_from_unit && !unit_pose && !(unit && unit->stored_pose);
+    }
 
     Source source() const {
       return {config.name,
@@ -93,6 +106,10 @@ class Sensors {
   };
 
   Entry& add(const SensorConfig& sensor, const Model* model, std::shared_ptr<Vitals> vitals);
+  Entry* enter(const UnitFacts& unit, std::shared_ptr<Vitals> vitals);
+  std::vector<const Entry*> in_order() const;
+  StoredUnits describe() const;
+  void open_all_rings();
   void open_rings(const Entry& entry);
   void open_ring(const View& view);
   void close_rings(const std::string& sensor);
@@ -106,7 +123,7 @@ class Sensors {
   Nanos grace_;
   Compute& compute_;
   Recorder& recorder_;
-  bool wait_for_device_;
+  bool is_replay_;
   std::shared_ptr<Vitals> unowned_ = std::make_shared<Vitals>();
   mutable std::mutex mutex_;
   Roster roster_;
@@ -114,6 +131,7 @@ class Sensors {
   std::map<std::string, Entry> entries_;
   std::map<std::string, View> views_;
   std::map<std::string, Refusal> refusals_;
+  std::vector<std::string> expected_;  ///< The names in a file's lists, in their order.
   std::uint32_t next_order_ = 0;
 };
 

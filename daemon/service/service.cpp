@@ -11,10 +11,12 @@
 namespace lidard {
 
 Service::Source::Source(const Premises& premises, const Config& config)
-    : recorder(premises.replay ? premises.replay->path : ""), claims(config.address) {
+    : recorder(premises.recorded, premises.replay.has_value()), claims(config.address) {
   if (premises.replay) {
-    capture = CaptureReader::open(premises.replay->path);
-    describes_units = capture->describes_units();
+    if (premises.replay->loop && !std::ranges::all_of(premises.replay->paths, can_read_again)) {
+      throw std::invalid_argument("--loop needs files, since a pipe can be read only once");
+    }
+    describes_units = !capture.emplace(premises.replay->paths).units().empty();
     if (!describes_units) {
       require_no_session(config);
     }
@@ -50,19 +52,28 @@ Service::~Service() {
   look(steady_now());  // So that even a short run's conditions reach the log.
 }
 
+void Service::start_replay(const ReplayPlan& plan, Capture& capture) {
+  spdlog::info("replaying {}", quote(capture.name()));
+  const auto listed = [this](const StoredUnits& units) { sensors_.expect(units); };
+  const auto finished = [this] {
+    device_.compute().drain();
+    sensors_.require_whole_output();
+  };
+  const auto ended = [&io = premises_.io](const std::exception_ptr& error) {
+    boost::asio::post(io, [&io, error] {
+      io.stop();
+      if (error) {
+        std::rethrow_exception(error);
+      }
+    });
+  };
+  replay_.emplace(plan, capture, sensors_.make_senders(&capture.units()),
+                  Replay::Events{listed, finished, ended});
+}
+
 void Service::start_source() {
-  if (premises_.replay) {
-    spdlog::info("replaying {}", quote(premises_.replay->path));
-    Senders senders = sensors_.make_senders(source_.capture->units());
-    replay_.emplace(*premises_.replay, std::move(source_.capture), std::move(senders),
-                    [&io = premises_.io](const std::exception_ptr& error) {
-                      boost::asio::post(io, [&io, error] {
-                        io.stop();
-                        if (error) {
-                          std::rethrow_exception(error);
-                        }
-                      });
-                    });
+  if (premises_.replay && source_.capture) {
+    start_replay(*premises_.replay, *source_.capture);
   } else if (source_.socket && config_.listen) {
     listener_ = std::make_shared<Inlet>(
         Inlet{std::move(*source_.socket), std::move(source_.imu_socket), sensors_.make_senders()});

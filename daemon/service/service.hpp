@@ -15,6 +15,7 @@ struct Premises {
   boost::asio::io_context& io;
   InstanceLock& lock;
   HangMarker& hang_marker;
+  RecordingTotals& recorded;
   std::string instance;
   std::optional<ReplayPlan> replay;
   Nanos started = steady_now();
@@ -47,7 +48,7 @@ class Service {
   struct Source {
     Source(const Premises& premises, const Config& config);
 
-    std::unique_ptr<CaptureReader> capture;
+    std::optional<Capture> capture;
     bool describes_units = false;
     std::optional<DataSocket> socket;
     std::optional<DataSocket> imu_socket;
@@ -56,6 +57,7 @@ class Service {
   };
 
   void start_source();
+  void start_replay(const ReplayPlan& plan, Capture& capture);
   void tick();
   void look(Nanos now);
   void look_around();

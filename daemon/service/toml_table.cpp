@@ -103,8 +103,8 @@ std::optional<std::uint32_t> TomlTable::whole(std::string_view key, std::uint32_
   return value ? std::optional(static_cast<std::uint32_t>(*value)) : std::nullopt;
 }
 
-std::optional<std::vector<double>> TomlTable::numbers(std::string_view key, double low,
-                                                      double high) const {
+std::optional<std::vector<double>> TomlTable::numbers(std::string_view key, double low, double high,
+                                                      std::optional<std::size_t> columns) const {
   if (!table_.contains(key)) {
     return std::nullopt;
   }
@@ -112,11 +112,20 @@ std::optional<std::vector<double>> TomlTable::numbers(std::string_view key, doub
     fail(key, "must be a list of numbers in square brackets");
   }
   std::vector<double> values;
-  for (const toml::node& item : *table_[key].as_array()) {
+  const auto add = [&](const toml::node& item) {
     values.push_back(item.value<double>().value_or(NAN));
     if (std::isnan(values.back()) || values.back() < low || values.back() > high) {
       fail(key,
            fmt::format("each value must be a number from {} to {}, without quotes", low, high));
+    }
+  };
+  for (const toml::node& item : *table_[key].as_array()) {
+    if (const toml::array* row = item.as_array(); row && row->size() == columns) {
+      for (const toml::node& each : *row) {
+        add(each);
+      }
+    } else {
+      add(item);
     }
   }
   return values;

@@ -22,7 +22,10 @@ class TomlTable {
   std::optional<double> number(std::string_view key, double low, double high) const;
   std::optional<std::uint32_t> whole(std::string_view key, std::uint32_t low,
                                      std::uint32_t high) const;
-  std::optional<std::vector<double>> numbers(std::string_view key, double low, double high) const;
+  /// With `columns`, they may also stand in rows of that many, each in brackets of its own.
+  std::optional<std::vector<double>> numbers(std::string_view key, double low, double high,
+                                             std::optional<std::size_t> columns = {}) const;
+  bool has(std::string_view key) const { return table_.contains(key); }
   bool is_text(std::string_view key) const { return table_[key].is_string(); }
   std::optional<TomlTable> table(std::string_view key,
                                  const std::vector<std::string_view>& keys) const;

@@ -27,9 +27,11 @@ STRUCT(CameraJob) {
   float fy;
   float cx;
   float cy;
-  float radial[6];  ///< k1 to k6.
+  float numerator[4];  ///< These three are Lens::Terms.
+  float denominator[3];
   float tangential[2];
-  float max_r2;  ///< Of (X/Z, Y/Z). Beyond it the distortion may fold back into the view.
+  uint is_fisheye;
+  float max_r2;  ///< Of Lens::max_ray. Beyond it the distortion may fold back into the view.
   uint width;
   uint height;
   uint strips;  ///< In a row, each of the device's lanes.

@@ -7,11 +7,19 @@ FUNCTION uint depth_cell(const CameraJob* job, Landing landing) {
 
 FUNCTION Landing land(const CameraJob* job, float4 point) {
   const float4 optical = rotated(job->to_optical, point - job->origin);
-  const float x = LANE(optical, 0) / LANE(optical, 2);
-  const float y = LANE(optical, 1) / LANE(optical, 2);
+  float x = LANE(optical, 0) / LANE(optical, 2);
+  float y = LANE(optical, 1) / LANE(optical, 2);
+  if (job->is_fisheye != 0U) {
+    const float off_axis = max(sqrt(level_squared(optical)), 1e-20F);
+    const float radians_per_metre = angle_of(off_axis, LANE(optical, 2)) / off_axis;
+    x = LANE(optical, 0) * radians_per_metre;
+    y = LANE(optical, 1) * radians_per_metre;
+  }
   const float r2 = x * x + y * y;
-  const float scale = (1.0F + r2 * (job->radial[0] + r2 * (job->radial[1] + r2 * job->radial[2]))) /
-                      (1.0F + r2 * (job->radial[3] + r2 * (job->radial[4] + r2 * job->radial[5])));
+  const float scale =
+      (1.0F + r2 * (job->numerator[0] +
+                    r2 * (job->numerator[1] + r2 * (job->numerator[2] + r2 * job->numerator[3])))) /
+      (1.0F + r2 * (job->denominator[0] + r2 * (job->denominator[1] + r2 * job->denominator[2])));
   const float p1 = job->tangential[0];
   const float p2 = job->tangential[1];
   // With half a pixel added, truncating rounds.

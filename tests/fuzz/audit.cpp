@@ -88,9 +88,8 @@ void Audit::push(const UdpPacket& packet, Arrival arrival) {
 }
 
 void Audit::finish() {
-  senders_.admit_if_empty();
+  senders_.admit_last([](const Sender&) { return false; });
   senders_.finish();
-  stream_->flush();
   promise(compute_.failure().empty(), compute_.failure());
   std::uint64_t placed = count(Count::datagrams) + count(Count::imu_samples);
   for (auto each = std::to_underlying(Count::late); each < std::to_underlying(Count::end); ++each) {

@@ -134,7 +134,15 @@ camera_matrix:
   rows: 3
   data: [20, 0, 15, 0, 21, 9, 0, 0, 1]
 distortion_model: rational_polynomial
-distortion_coefficients: {data: [-0.1, 0.01, 0.001, 0.001, 0, 0.01, 0, 0]})"}) {
+distortion_coefficients: {data: [-0.1, 0.01, 0.001, 0.001, 0, 0.01, 0, 0]})",
+          R"(2cam0: {camera_model: pinhole, intrinsics: [20, 21, 15, 9], resolution: [32, 20],
+  distortion_model: equidistant, distortion_coeffs: [-0.02, 0.004, 0, 0]})",
+          R"(0stream = [{ camera = "camera", rate_hz = 100 }]
+[[camera]]
+size = [32, 20]
+intrinsics = { fx = 10 }
+model = "fisheye"
+lidar_to_camera = { rotation = [[0, -1, 0], [0, 0, -1], [1, 0, 0]], translation = [0, 0.1, 0] })"}) {
     seeds.push_back(bytes_of(text));
   }
   return seeds;

@@ -39,6 +39,12 @@ class Rig:
     def run(self, program, *arguments):
         assert self.start(program, *arguments).wait(120) == 0
 
+    def attempt(self, program, *arguments, **options):
+        """Gives the exit status, and what the program said."""
+        process = self.start(program, *arguments, stderr=subprocess.PIPE, text=True, **options)
+        said = process.communicate(timeout=120)[1]
+        return process.returncode, said
+
     def config(self, text, device="host"):
         path = self.folder / "lidard.toml"
         path.write_text("grace_ms = 400\n" + text)

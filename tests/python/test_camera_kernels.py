@@ -80,6 +80,41 @@ def test_projection_and_its_inverse_agree_with_opencv(convert, distortion):
     assert_array_equal(frame["dense_xyz"][v, u, 2], frame["dense_depth"][v, u])
 
 
+@pytest.mark.parametrize(
+    ("focal", "distortion"),
+    [(230, [-0.02, 0.004, -0.002, 0.0003]), (100, [0] * 4), (130, [0.1, -0.05, 0.02, -0.004])],
+)
+def test_a_fisheye_and_its_inverse_agree_with_opencv(convert, focal, distortion):
+    random = np.random.default_rng(1)
+    camera = f"""size = [333, 201]
+        intrinsics = {{ fx = {focal}, fy = {focal + 3}, cx = 160.2, cy = 99.7 }}
+        model = "fisheye"
+        distortion = {distortion}
+        radius = 1"""
+    xyz = np.r_[[[50, 0, 0]], random.uniform(-200, 200, (20_000, 3))]
+    frame, points = convert(camera, xyz)
+    matrix = np.array([[focal, 0, 160.2], [0, focal + 3, 99.7], [0, 0, 1]])
+
+    def project(xyz):
+        zero = np.zeros(3)
+        coefficients = np.array(distortion, float)
+        return cv2.fisheye.projectPoints(xyz[None], zero, zero, matrix, coefficients)[0].reshape(
+            -1, 2
+        )
+
+    ahead = (points @ TO_VEHICLE)[points[:, 0] > 0]
+    expected = maths.depth_image(project(ahead), ahead[:, 2], 333, 201)
+    assert np.isfinite(expected).sum() > 1500
+    # A point within float32's error of a pixel's edge may fall on either side.
+    assert (~np.isclose(frame["depth"], expected, rtol=0, atol=1e-4, equal_nan=True)).sum() <= 4
+    assert frame["depth"][100, 160] == 50
+    assert bytes(frame["camera_model"][0]).rstrip(b"\0") == b"fisheye"
+
+    v, u = np.nonzero(np.isfinite(frame["dense_xyz"][..., 2]))
+    assert len(u) > 5000
+    assert_allclose(project(frame["dense_xyz"][v, u].astype(float)), np.c_[u, v], atol=1e-3)
+
+
 @pytest.mark.parametrize("is_guided", [True, False])
 @pytest.mark.parametrize(
     ("width", "height", "radius", "share"),

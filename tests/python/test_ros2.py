@@ -166,7 +166,10 @@ def test_it_stays_on_this_machine_until_told_otherwise(rig):
     eventually(lambda: there.counts()[0] > 10)
 
 
-def test_depth_goes_out_as_an_image_with_its_camera_info(rig):
+@pytest.mark.parametrize(
+    ("model", "ros_model", "count"), [("pinhole", "plumb_bob", 5), ("fisheye", "equidistant", 4)]
+)
+def test_depth_goes_out_as_an_image_with_its_camera_info(rig, model, ros_model, count):
     frames = collect(rig, "view")
     config = """stream = [{ name = 'view', camera = 'cam' }]
         [[camera]]
@@ -174,7 +177,7 @@ def test_depth_goes_out_as_an_image_with_its_camera_info(rig):
         size = [161, 91]
         intrinsics = { fx = 100, fy = 101, cx = 80, cy = 45 }
         distortion = [-0.125, 0, 0, 0]"""
-    rig.daemon(config, "--replay", rig.capture(1), "--loop")
+    rig.daemon(f"{config}\nmodel = '{model}'", "--replay", rig.capture(1), "--loop")
     bridge(rig)
     topics = [
         ("/livox/camera_view/depth", "sensor_msgs/msg/Image"),
@@ -187,7 +190,8 @@ def test_depth_goes_out_as_an_image_with_its_camera_info(rig):
     assert (image.encoding, image.step, image.header.frame_id) == ("32FC1", 644, "cam_optical")
     depth = image.data.view("<f4").reshape(image.height, image.width)
     np.testing.assert_array_equal(depth, frames[heard.stamps(0)[3]]["depth"])
-    assert (info.width, info.height, list(info.d)) == (161, 91, [-0.125, 0, 0, 0, 0])
+    assert (info.width, info.height, list(info.d)) == (161, 91, [-0.125, 0, 0, 0, 0][:count])
+    assert info.distortion_model == ros_model
     assert list(info.k) == [100, 0, 80, 0, 101, 45, 0, 0, 1]
     poses = {each.child_frame_id: each.transform for each in heard.messages(2)[-1].transforms}
     turn = poses["cam_optical"].rotation

@@ -79,7 +79,8 @@ TEST_F(Limits, AHugeImageOrPacketIsRefusedBeforeItsMemoryIsTaken) {
                  "out of bounds");
   const Bytes file = pcap(101, {}) + pack(7U, 0U, 0xF0000000U, 0xF0000000U) + Bytes(100);
   write_file(sandbox.path("huge.pcap"), std::string(file.begin(), file.end()));
-  expect_refusal("lidard convert huge.pcap out.pcd --device host", "cannot read huge.pcap");
+  expect_refusal("lidard convert huge.pcap out.pcd --device host",
+                 "skipped 116 bytes of huge.pcap");
 }
 
 TEST_F(Limits, ACaptureOfTooManySensorsIsRefused) {

@@ -1,5 +1,9 @@
 #include "tests/support/capture_files.hpp"
 
+#define ZLIB_CONST
+#include <zlib.h>
+#include <zstd.h>
+
 #include <bit>
 
 #include "daemon/livox/data.hpp"
@@ -61,6 +65,25 @@ Bytes pcapng(std::uint32_t link, const std::vector<Bytes>& packets) {
     file = file + block(6, pack(0U, 0U, 7'000'500U, size_of(packet), size_of(packet)) + packet);
   }
   return file;
+}
+
+Bytes gzip(const Bytes& bytes) {
+  Bytes packed(::compressBound(bytes.size()) + 20);
+  z_stream stream{.next_in = bytes.data(),
+                  .avail_in = size_of(bytes),
+                  .next_out = packed.data(),
+                  .avail_out = size_of(packed)};
+  ::deflateInit2(&stream, 1, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY);
+  ::deflate(&stream, Z_FINISH);
+  packed.resize(stream.total_out);
+  ::deflateEnd(&stream);
+  return packed;
+}
+
+Bytes zstd(const Bytes& bytes) {
+  Bytes packed(::ZSTD_compressBound(bytes.size()));
+  packed.resize(::ZSTD_compress(packed.data(), packed.size(), bytes.data(), bytes.size(), 1));
+  return packed;
 }
 
 std::string lvx_file(Lvx version, const std::vector<Recorded>& units) {

@@ -16,6 +16,9 @@ Bytes pcap(std::uint32_t link, const std::vector<Bytes>& packets);
 Bytes big_endian_pcap(std::uint32_t link, const std::vector<Bytes>& packets);
 Bytes pcapng(std::uint32_t link, const std::vector<Bytes>& packets);
 
+Bytes gzip(const Bytes& bytes);
+Bytes zstd(const Bytes& bytes);
+
 enum class Lvx { v1_0, v1_1, v2 };
 
 struct Recorded {

@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "daemon/capture/capture_reader.hpp"
+#include "daemon/capture/capture.hpp"
 #include "daemon/capture/capture_writer.hpp"
 #include "daemon/livox/data.hpp"
 #include "daemon/net/udp_socket.hpp"
@@ -59,12 +59,10 @@ Traffic scattered_traffic(std::size_t count, double reach_m, double empty_share)
 }
 
 Traffic read_traffic(const std::string& path) {
-  const auto reader = CaptureReader::open(path);
+  Capture capture({path});
   Traffic traffic;
-  std::optional<Nanos> start;
-  while (const auto record = reader->next()) {
-    start = start.value_or(record->time);
-    traffic.push_back({record->time - *start,
+  while (const auto record = capture.next()) {
+    traffic.push_back({record->arrival.steady,
                        Bytes(record->packet.payload.begin(), record->packet.payload.end())});
   }
   return traffic;

@@ -109,7 +109,8 @@ TEST_F(LvxFiles, DamageIsNamedWithItsOffset) {
   };
   EXPECT_THAT(with(3, 'X').err, HasSubstr("not a pcap, pcapng, LVX or LVX2 file"));
   EXPECT_THAT(with(16, 3).err, HasSubstr("is LVX 3.1"));
-  EXPECT_THAT(with(88, 1).err,
+  EXPECT_THAT(with(88, 1).err, HasSubstr("datagrams=200 "));  // As if bytes had been added.
+  EXPECT_THAT(with(95, 1).err,
               testing::AllOf(HasSubstr("the first at offset 88"), HasSubstr("datagrams=76 ")));
   EXPECT_THAT(with(101, 1).err, HasSubstr("datagrams=200 "));
   EXPECT_THAT(convert(file + std::string(100, 'x')).err,

@@ -119,8 +119,7 @@ TEST(CameraConfig, ACalibrationFileIsReadAndImpossibleValuesAreNamed) {
       "\xEF\xBB\xBFimage_width: 640\r\nimage_height: 480\r\ncamera_matrix:\r\n  rows: 3\r\n"
       "  data: [500., 0., 321.5,\r\n    0., 501, 240, 0, 0, 1]\r\ndistortion_model: plumb_bob\r\n"
       "distortion_coefficients:\r\n  data: [-0.1, 1e-2, 0, 0, 0.003]\r\n");
-  write_file(sandbox.path("fish.yaml"),
-             "k: [1, 0, 1, 0, 1, 1, 0, 0, 1]\ndistortion_model: equidistant");
+  write_file(sandbox.path("fov.yaml"), "k: [1, 0, 1, 0, 1, 1, 0, 0, 1]\ndistortion_model: fov");
   const auto parse = [&](const std::string& keys) {
     return parse_config("[[camera]]\n" + keys, sandbox.path("a.toml"));
   };
@@ -130,7 +129,7 @@ TEST(CameraConfig, ACalibrationFileIsReadAndImpossibleValuesAreNamed) {
   for (const auto& [keys, cause] : std::vector<std::pair<std::string, std::string>>{
            {"calibration = 'info.yaml'\nsize = [1280, 720]",
             "is 1280x720, and the calibration is for 640x480"},
-           {"calibration = 'fish.yaml'", R"("equidistant", and not plumb_bob)"},
+           {"calibration = 'fov.yaml'", R"(distortion_model is "fov", and only)"},
            {"calibration = 'none.yaml'", "none.yaml: No such file"},
            {size, "needs a calibration file"},
            {size + "intrinsics = { fx = 0 }", "fx is 0, and an image of 640x480 needs"},
@@ -143,6 +142,15 @@ TEST(CameraConfig, ACalibrationFileIsReadAndImpossibleValuesAreNamed) {
             "the names are camera"}}) {
     const auto attempt = [&, &text = keys] { parse(text); };
     EXPECT_THAT(attempt, testing::ThrowsMessage<std::invalid_argument>(HasSubstr(cause)));
+  }
+}
+
+TEST(CameraConfig, APoseSurvivesTheWayThroughItsAxesAlsoLookingStraightDown) {
+  for (const Pose& pose :
+       {Pose{1, 2, 3, 10, -20, 130}, Pose{0, 0, 0, 25, 90, 40}, Pose{0, 0, 0, 180, -90, 0}}) {
+    const Mount mount(pose);
+    EXPECT_THAT(Mount(pose_from(mount.origin(), mount.axes())).matrix(),
+                testing::Pointwise(testing::FloatNear(1e-6F), mount.matrix()));
   }
 }
 
