@@ -27,8 +27,10 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
   -Wno-missing-field-initializers)
 if(LIDARD_SANITIZE)
   # ThreadSanitizer does not model the ring's fences, which order accesses between processes.
+  # Instrumented code gives GCC false alarms of the other kinds, which the plain build looks for.
   add_compile_options(-fsanitize=${LIDARD_SANITIZE} -fno-sanitize-recover=all
-    -fno-omit-frame-pointer -Wno-tsan -Wno-maybe-uninitialized)
+    -fno-omit-frame-pointer -Wno-tsan -Wno-maybe-uninitialized -Wno-array-bounds
+    -Wno-stringop-overflow -Wno-stringop-overread)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${LIDARD_SANITIZE})
 endif()
