@@ -1,139 +1,65 @@
-add_library(lidard_livox STATIC
-  livox/address.cpp
-  livox/gen1_control.cpp
-  livox/gen1_data.cpp
-  livox/gen1_session.cpp
-  livox/gen1_settings.cpp
-  livox/gen2_control.cpp
-  livox/gen2_data.cpp
-  livox/gen2_faults.cpp
-  livox/gen2_session.cpp
-  livox/hub_roll.cpp
-  livox/label.cpp
-  livox/models.cpp
-  livox/settings.cpp)
-target_link_libraries(lidard_livox PUBLIC lidard_shm Boost::headers fmt::fmt PRIVATE ZLIB::ZLIB)
+# add_folder(FOLDER [USES FOLDER...] [LINKS LIBRARY...]) makes the target lidard_NAME of the
+# folder's sources. They may include only from the folders that it uses, directly or through others.
+function(add_folder folder)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LINKS")
+  cmake_path(GET folder FILENAME name)
+  file(GLOB files CONFIGURE_DEPENDS ${folder}/*.[ch]pp ${folder}/stages/*.[ch]pp)
+  set(sources ${files})
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(lidard_${name} STATIC ${sources})
+  set(allowed daemon/${folder} client_lib kernels shm_protocol)
+  foreach(used ${arg_USES})
+    target_link_libraries(lidard_${name} PUBLIC lidard_${used})
+    get_target_property(more lidard_${used} ALLOWED_FOLDERS)
+    list(APPEND allowed ${more})
+  endforeach()
+  list(REMOVE_DUPLICATES allowed)
+  set_target_properties(lidard_${name} PROPERTIES ALLOWED_FOLDERS "${allowed}")
+  target_link_libraries(lidard_${name} PUBLIC ${arg_LINKS})
+  check_includes(lidard_${name} ${allowed} FILES ${files})
+endfunction()
 
-add_library(lidard_core STATIC
-  assembly/assembler.cpp
-  assembly/batch.cpp
-  assembly/counters.cpp
-  assembly/host_clock.cpp
-  assembly/merger.cpp
-  assembly/senders.cpp
-  assembly/sensor_feed.cpp
-  assembly/timeline.cpp
-  capture/byte_source.cpp
-  capture/capture.cpp
-  capture/capture_clock.cpp
-  capture/capture_files.cpp
-  capture/capture_reader.cpp
-  capture/capture_writer.cpp
-  capture/description.cpp
-  capture/file_clock.cpp
-  capture/file_series.cpp
-  capture/lvx_reader.cpp
-  capture/packet.cpp
-  capture/packet_reader.cpp
-  capture/pcap_reader.cpp
-  capture/pcapng_reader.cpp
-  capture/recorder.cpp
-  capture/recording.cpp
-  capture/replay.cpp
-  capture/ring_images.cpp
-  capture/unit_lists.cpp
-  health/fault_summary.cpp
-  health/health.cpp
-  health/health_board.cpp
-  health/health_json.cpp
-  health/sensor_monitor.cpp
-  health/stream_monitor.cpp
-  log/logging.cpp
-  net/claim.cpp
-  net/control_socket.cpp
-  net/data_socket.cpp
-  net/gen1_link.cpp
-  net/gen2_link.cpp
-  net/hub_link.cpp
-  net/interfaces.cpp
-  net/link.cpp
-  net/lookout.cpp
-  net/poller.cpp
-  net/receiver.cpp
-  net/udp_socket.cpp
-  pipeline/atlas.cpp
-  pipeline/camera.cpp
-  pipeline/camera_stage.cpp
-  pipeline/collator.cpp
-  pipeline/compute.cpp
-  pipeline/device_trial.cpp
-  pipeline/direct_collation.cpp
-  pipeline/frame_format.cpp
-  pipeline/gyro.cpp
-  pipeline/history.cpp
-  pipeline/image_source.cpp
-  pipeline/imu_stream.cpp
-  pipeline/mesh_stage.cpp
-  pipeline/pipeline.cpp
-  pipeline/pose.cpp
-  pipeline/recipe.cpp
-  pipeline/stream.cpp
-  pipeline/voxel_stage.cpp
-  pipeline/window.cpp)
-target_link_libraries(lidard_core
-  PUBLIC lidard_client_headers lidard_kernels lidard_livox spdlog::spdlog Threads::Threads
-  PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json PkgConfig::pcap PkgConfig::systemd
-    PkgConfig::zstd ZLIB::ZLIB)
+add_folder(base
+  LINKS lidard_client_headers lidard_kernels Eigen3::Eigen PkgConfig::systemd spdlog::spdlog Threads::Threads)
+add_folder(sensor USES base)
+add_folder(assembly USES sensor)
+add_folder(pipeline USES assembly)
+add_folder(net USES assembly)
+add_folder(capture USES pipeline
+  LINKS lidard_cli nlohmann_json::nlohmann_json PkgConfig::pcap PkgConfig::zstd ZLIB::ZLIB)
+add_folder(config USES capture LINKS PkgConfig::toml PkgConfig::yaml)
+add_folder(health USES assembly LINKS nlohmann_json::nlohmann_json)
+add_folder(drivers USES config health net)
+file(GLOB driver_headers RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS drivers/*/driver.hpp)
+foreach(header ${driver_headers})
+  cmake_path(GET header PARENT_PATH folder)
+  add_folder(${folder} USES drivers)
+  cmake_path(GET folder FILENAME maker)
+  list(APPEND makers ${maker})
+endforeach()
+add_folder(service USES drivers)
+add_folder(commands USES service LINKS lidard_export)
+add_folder(sim USES ${makers})
 
-add_library(lidard_service STATIC
-  capture/video_images.cpp
-  commands/convert.cpp
-  commands/discover.cpp
-  commands/doctor.cpp
-  commands/import_config.cpp
-  commands/vendor_json.cpp
-  service/calibration_file.cpp
-  service/camera_config.cpp
-  service/config.cpp
-  service/daemon.cpp
-  service/device_keeper.cpp
-  service/devices.cpp
-  service/fleet.cpp
-  service/hang_marker.cpp
-  service/rings.cpp
-  service/roster.cpp
-  service/sensor_claims.cpp
-  service/sensors.cpp
-  service/sensors_report.cpp
-  service/service.cpp
-  service/stream_config.cpp
-  service/toml_table.cpp
-  service/watchdog.cpp)
-target_link_libraries(lidard_service
-  PUBLIC lidard_cli lidard_core lidard_export
-  PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json PkgConfig::systemd PkgConfig::toml PkgConfig::yaml)
+# The lower folders call drivers(), so its object goes into each program before them.
+add_library(lidard_driver_objects OBJECT driver_list.cpp)
+list(TRANSFORM makers PREPEND lidard_)
+target_link_libraries(lidard_driver_objects PUBLIC ${makers})
+add_library(lidard_driver_list INTERFACE)
+target_link_libraries(lidard_driver_list INTERFACE lidard_driver_objects $<TARGET_OBJECTS:lidard_driver_objects>)
 
-add_executable(lidard service/main.cpp)
-target_link_libraries(lidard PRIVATE lidard_service)
+add_executable(lidard main.cpp)
+target_link_libraries(lidard PRIVATE lidard_commands lidard_driver_list)
+get_target_property(allowed lidard_commands ALLOWED_FOLDERS)
+check_includes(lidard ${allowed} FILES ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
 # These run at the start and at reloads, and would be most of the resident code.
-foreach(target lidard lidard_service)
+foreach(target lidard lidard_commands lidard_config lidard_service)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Os>)
 endforeach()
 target_link_options(lidard PRIVATE LINKER:--gc-sections)
 
-add_library(lidard_sim STATIC
-  sim/gen2_registers.cpp
-  sim/hub.cpp
-  sim/scanner.cpp
-  sim/scene.cpp
-  sim/simulation.cpp
-  sim/unit.cpp
-  sim/video.cpp
-  sim/wired_unit.cpp)
-target_link_libraries(lidard_sim PUBLIC lidard_core)
+add_executable(lidar-sim sim/main.cpp)
+target_link_libraries(lidar-sim PRIVATE lidard_sim lidard_driver_list)
 if(LIDARD_SANITIZE STREQUAL thread)  # It has one thread, and must keep up with real time.
   target_compile_options(lidard_sim PRIVATE -fno-sanitize=thread)
 endif()
-
-add_executable(lidar-sim sim/main.cpp)
-target_link_libraries(lidar-sim PRIVATE lidard_cli lidard_sim)

@@ -13,16 +13,14 @@ namespace lidard {
 /// A kernel file's MAP: it runs independent items, in any order.
 template <class Job>
 struct Map {
-  const char* name;
-  void (*on_host)(const void* job, kernel::Memory memory, kernel::uint items);
+  std::string_view name;
 };
 
 /// A kernel file's COMPACTION: it judges rows of up to 128 columns, and emits the kept ones in
 /// order.
 template <class Job>
 struct Compaction {
-  const char* name;
-  void (*on_host)(const void* job, kernel::Memory memory, kernel::Pass pass);
+  std::string_view name;
 };
 
 /// Memory that a device can use.
@@ -41,7 +39,7 @@ class Buffer {
 };
 
 /// Runs kernels. Work is a chain: `begin`, then steps, which run in order and are sure to be done
-/// after a `wait`. One thread at a time may use a device. Every call may throw std::runtime_error.
+/// after a `wait`. One thread at a time may use a device. Every call may throw.
 class Device {
  public:
   Device() = default;
@@ -57,6 +55,13 @@ class Device {
   /// Pixels in a strip of the image kernels, as they were compiled for this device.
   virtual std::uint32_t lanes() const = 0;
 
+  /// The cores that one step may use, on the host.
+  virtual std::uint32_t cores() const { return 1; }
+
+  /// Another way to the same hardware, with a queue of its own, for another thread. Unlike the
+  /// other calls, any thread may make this one at any time.
+  virtual std::unique_ptr<Device> twin() const = 0;
+
   /// Both are slow. Shared memory gets pinned; it should be page-aligned, and must outlive its
   /// buffer.
   virtual std::unique_ptr<Buffer> share(std::span<std::byte> memory) = 0;
@@ -66,8 +71,8 @@ class Device {
   virtual void begin(bool timed) = 0;
   virtual void wait() = 0;
 
-  /// The kernels and fills that follow count toward this stage.
-  void enter(Stage stage) { stage_ = stage; }
+  /// The kernels and fills that follow count toward the stage of this name, which is a literal.
+  void enter(std::string_view stage) { stage_ = stage; }
   /// Of the steps since `begin` that have been waited for.
   const StageTimes& times() const { return times_; }
 
@@ -88,7 +93,7 @@ class Device {
   void map(const Map<Job>& kernel, const Job& job, Buffer& in, Buffer& out, kernel::uint items) {
     static_assert(sizeof(Job) <= max_job_bytes);
     if (items > 0) {
-      run_map({kernel.name, kernel.on_host}, {std::as_bytes(std::span(&job, 1)), in, out}, items);
+      run_map(kernel.name, {std::as_bytes(std::span(&job, 1)), in, out}, items);
     }
   }
 
@@ -96,8 +101,7 @@ class Device {
   void compact(const Compaction<Job>& kernel, const Job& job, Buffer& in, Buffer& out,
                kernel::Pass pass) {
     static_assert(sizeof(Job) <= max_job_bytes);
-    run_compaction({kernel.name, kernel.on_host}, {std::as_bytes(std::span(&job, 1)), in, out},
-                   pass);
+    run_compaction(kernel.name, {std::as_bytes(std::span(&job, 1)), in, out}, pass);
   }
 
  protected:
@@ -110,11 +114,11 @@ class Device {
     Buffer& out;
   };
 
-  virtual void run_map(const Map<void>& kernel, const Arguments& arguments, kernel::uint items) = 0;
-  virtual void run_compaction(const Compaction<void>& kernel, const Arguments& arguments,
+  virtual void run_map(std::string_view kernel, const Arguments& arguments, kernel::uint items) = 0;
+  virtual void run_compaction(std::string_view kernel, const Arguments& arguments,
                               kernel::Pass pass) = 0;
 
-  Stage stage_ = Stage::collate;
+  std::string_view stage_ = "collate";
   StageTimes times_;
 };
 

@@ -8,7 +8,6 @@
 
 #include "kernels/host_device.hpp"
 #include "kernels/opencl_api.hpp"
-#include "kernels/self_test.hpp"
 #include "shm_protocol/names.hpp"
 
 namespace lidard {
@@ -64,8 +63,7 @@ ChosenDevice choose_device(const std::string& wish, const std::vector<DeviceOffe
     }
     try {
       std::unique_ptr<Device> device = offer.open();
-      self_test(*device);
-      if (trial && !device->is_host()) {
+      if (trial) {
         trial(*device);
       }
       return {std::move(device), failures};

@@ -23,11 +23,11 @@ struct ChosenDevice {
   std::vector<std::string> failures;  ///< Of the devices that were tried before it.
 };
 
-/// A further test of an OpenCL device, which throws std::runtime_error if the device fails it.
+/// A test of a device, which throws std::runtime_error if the device fails it.
 using Trial = std::function<void(Device&)>;
 
 /// The first device that fits `wish` (auto, gpu, opencl, host or part of a name, in any letter
-/// case) and passes the self-test. Throws if there is none.
+/// case) and passes the trial. Throws if there is none.
 ChosenDevice choose_device(const std::string& wish, const std::vector<DeviceOffer>& offers,
                            const Trial& trial = {});
 

@@ -10,6 +10,8 @@
 #include <numbers>
 #include <utility>
 
+#include "shm_protocol/packed.hpp"
+
 #define GLOBAL
 #define FUNCTION [[gnu::always_inline]] inline
 #define STRUCT(name) struct name
@@ -63,31 +65,10 @@ FUNCTION float4 floor(float4 value) {
                 std::floor(value[3])};
 }
 
-// One item runs at a time, so these need not be atomic. Each returns the old value.
-FUNCTION uint atomic_add(uint* place, uint value) { return std::exchange(*place, *place + value); }
-FUNCTION uint atomic_or(uint* place, uint value) { return std::exchange(*place, *place | value); }
-FUNCTION uint atomic_min(uint* place, uint value) {
-  return std::exchange(*place, min(*place, value));
-}
-FUNCTION uint atomic_max(uint* place, uint value) {
-  return std::exchange(*place, max(*place, value));
-}
-FUNCTION uint atomic_cmpxchg(uint* place, uint expected, uint value) {
-  return std::exchange(*place, *place == expected ? value : *place);
-}
-
-/// Little-endian and unaligned.
-template <class Value>
-FUNCTION Value load_bytes(const uchar* bytes) {
-  Value value;
-  std::memcpy(&value, bytes, sizeof(value));
-  return value;
-}
-
-FUNCTION int load_i32(const uchar* bytes) { return load_bytes<int>(bytes); }
-FUNCTION int4 load_int4(const uchar* bytes) { return load_bytes<int4>(bytes); }
+FUNCTION int load_i32(const uchar* bytes) { return get_packed<int>(bytes); }
+FUNCTION int4 load_int4(const uchar* bytes) { return get_packed<int4>(bytes); }
 FUNCTION bool are_12_zeros(const uchar* bytes) {
-  return (load_bytes<std::uint64_t>(bytes) | load_bytes<uint>(bytes + 8)) == 0;
+  return (get_packed<std::uint64_t>(bytes) | get_packed<uint>(bytes + 8)) == 0;
 }
 
 }  // namespace lidard::kernel

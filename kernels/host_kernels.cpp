@@ -1,8 +1,12 @@
-// The kernel sources, compiled for the host.
-#include <array>
-#include <span>
+// The kernel sources, compiled for the host: for one core and for several, and on x86-64 with and
+// without AVX2.
+#include "kernels/host_kernels.hpp"
 
-#include "kernels/kernels.hpp"
+#include <atomic>
+#include <map>
+#include <span>
+#include <stdexcept>
+#include <string>
 
 namespace lidard::kernel {
 namespace {
@@ -11,31 +15,33 @@ namespace {
 // so that the compiler knows that no store changes them.
 
 template <class Job, auto Item>
-FUNCTION void map(const void* parameters, Memory memory, uint items) {
+FUNCTION Tally map(const void* parameters, Memory memory, Pass pass) {
   const Job job = *static_cast<const Job*>(parameters);
-  for (uint item = 0; item < items; ++item) {
+  for (uint item = pass.first_row; item < pass.end_row; ++item) {
     Item(&job, memory, item);
   }
+  return {};
 }
 
 /// A row's kept columns are listed without a branch and then emitted, because which returns are
 /// empty is too irregular to predict.
-template <class Job, auto RowAt, auto Columns, auto IsUsual, auto Judge, auto Emit>
-FUNCTION void compact(const void* parameters, Memory memory, Pass pass) {
+template <class Job, auto RowAt, auto Columns, auto IsUsual, auto Judge, auto Emit, bool Emits>
+FUNCTION Tally compact(const void* parameters, Memory memory, Pass pass) {
   const Job job = *static_cast<const Job*>(parameters);
   Tally tally{pass.first_output, 0};
   const auto compact_row = [&](auto row) __attribute__((always_inline)) {
     std::array<uchar, max_columns> kept;
-    std::size_t count = 0;
+    uint count = 0;
     for (uint column = 0; column < Columns(row); ++column) {
       const uint verdict = Judge(&job, memory, row, column);
       kept[count] = static_cast<uchar>(column);
       count += verdict % verdict_drop;
       tally.dropped += verdict / verdict_drop;
     }
-    for (const uint column : std::span(kept.data(), count)) {
+    for (const uint column : std::span(kept.data(), Emits ? count : 0)) {
       Emit(&job, memory, row, column, tally.end_output++);
     }
+    tally.end_output += Emits ? 0 : count;
   };
   for (uint index = pass.first_row; index < pass.end_row; ++index) {
     // NOLINTNEXTLINE(bugprone-branch-clone): each copy is optimised under its own condition
@@ -45,71 +51,92 @@ FUNCTION void compact(const void* parameters, Memory memory, Pass pass) {
       compact_row(row);
     }
   }
-  *ARRAY_AT(Tally, memory.out, pass.tally_at) = tally;
+  return tally;
 }
 
 #ifdef __x86_64__
-template <auto Primitive, class Extent>
-[[gnu::target("avx2")]] void with_avx2(const void* parameters, Memory memory, Extent extent) {
-  Primitive(parameters, memory, extent);
+template <auto Primitive>
+[[gnu::target("avx2")]] Tally with_avx2(const void* parameters, Memory memory, Pass pass) {
+  return Primitive(parameters, memory, pass);
 }
 #endif
 
-template <auto Primitive, class Extent>
-void without_avx2(const void* parameters, Memory memory, Extent extent) {
-  Primitive(parameters, memory, extent);
+template <auto Primitive>
+Tally without_avx2(const void* parameters, Memory memory, Pass pass) {
+  return Primitive(parameters, memory, pass);
 }
 
-/// The build of a primitive that this processor runs best.
-template <class Extent, auto Primitive, auto WidePrimitive = Primitive>
-auto best() {
+template <uint Lanes, auto Primitive>
+constexpr HostKernel::Function entry_for() {
 #ifdef __x86_64__
-  if (host_lanes() == 8) {
-    return with_avx2<WidePrimitive, Extent>;
-  }
+  if constexpr (Lanes == 8) {
+    return with_avx2<Primitive>;
+  } else  // NOLINT(readability-braces-around-statements): other processors have only what follows
 #endif
-  return without_avx2<Primitive, Extent>;
+    return without_avx2<Primitive>;
 }
+
+struct Build {
+  uint lanes;
+  bool is_shared;
+};
+
+auto& kernels_of(bool is_shared) {
+  static std::array<std::map<std::string_view, HostKernel>, 2> all;
+  return all.at(is_shared ? 1 : 0);
+}
+
+bool add_kernel(Build build, std::string_view name, HostKernel kernel) {
+  return build.lanes == host_lanes() && kernels_of(build.is_shared).emplace(name, kernel).second;
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): Job is a type
+#define MAP(name, Job) const bool name = add_kernel(build, #name, {entry<map<Job, name##_item>>});
+#define STEPS(name, Job) Job, name##_row, name##_columns, name##_is_usual, name##_judge, name##_emit
+// One core alone never counts first.
+#define COMPACTION(name, Job, RowType) \
+  const bool name = add_kernel(        \
+      build, #name,                    \
+      {entry<compact<STEPS(name, Job), true>>, entry<compact<STEPS(name, Job), !is_shared>>});
+// NOLINTEND(bugprone-macro-parentheses)
+
+// NOLINTBEGIN(readability-duplicate-include)
+namespace narrow {
+constexpr uint lane_count = 4;
+constexpr bool is_shared = false;
+#include "kernels/host_build.hpp"
+}  // namespace narrow
+
+namespace narrow_shared {
+constexpr uint lane_count = 4;
+constexpr bool is_shared = true;
+#include "kernels/host_build.hpp"
+}  // namespace narrow_shared
+
+#ifdef __x86_64__
+namespace wide {
+constexpr uint lane_count = 8;
+constexpr bool is_shared = false;
+#include "kernels/host_build.hpp"
+}  // namespace wide
+
+namespace wide_shared {
+constexpr uint lane_count = 8;
+constexpr bool is_shared = true;
+#include "kernels/host_build.hpp"
+}  // namespace wide_shared
+#endif
+// NOLINTEND(readability-duplicate-include)
 
 }  // namespace
 
-// NOLINTBEGIN(bugprone-macro-parentheses): Job is a type
-#define MAP(name, Job) const Map<Job> name{#name, best<uint, map<Job, name##_item>>()};
-#define WIDE_MAP(name, Job)  \
-  const Map<Job> name{#name, \
-                      best<uint, map<Job, four::name##_item>, map<Job, eight::name##_item>>()};
-#define COMPACTION(name, Job, Row)                                                              \
-  const Compaction<Job> name{                                                                   \
-      #name, best<Pass, compact<Job, name##_row, name##_columns, name##_is_usual, name##_judge, \
-                                name##_emit>>()};
-// NOLINTEND(bugprone-macro-parentheses)
-
-// Each file may use those above it.
-// clang-format off
-#include "kernels/cl/decode.cl"
-#include "kernels/cl/geometry.cl"
-#include "kernels/cl/collate.cl"
-#include "kernels/cl/filter.cl"
-#include "kernels/cl/reflectivity.cl"
-#include "kernels/cl/gather.cl"
-#include "kernels/cl/scan.cl"
-#include "kernels/cl/voxel.cl"
-#include "kernels/cl/mesh_sites.cl"
-#include "kernels/cl/mesh_regions.cl"
-#include "kernels/cl/mesh_triangles.cl"
-#include "kernels/cl/projection.cl"
-#include "kernels/cl/tensor.cl"
-// clang-format on
-
-namespace four {
-constexpr uint lane_count = 4;
-#include "kernels/host_lanes.hpp"
-}  // namespace four
-
-namespace eight {
-constexpr uint lane_count = 8;
-#include "kernels/host_lanes.hpp"  // NOLINT(readability-duplicate-include)
-}  // namespace eight
+HostKernel host_kernel(std::string_view name, bool is_shared) {
+  const auto found = kernels_of(is_shared).find(name);
+  if (found == kernels_of(is_shared).end()) {
+    throw std::logic_error("there is no kernel " + std::string(name));
+  }
+  return found->second;
+}
 
 uint host_lanes() {
 #ifdef __x86_64__
@@ -119,7 +146,5 @@ uint host_lanes() {
   return 4;
 #endif
 }
-
-#include "kernels/cl/wide_maps.cl"
 
 }  // namespace lidard::kernel

@@ -1,41 +1,27 @@
-// The kernels of cl/, as a Device takes them.
+// Lets host code read a kernel file, for its job and for the names of its kernels. The build makes
+// a header that does so for each, such as "kernels/stages/scan.hpp" for cl/stages/scan.cl.
 #pragma once
+
+#include <atomic>
 
 #include "kernels/device.hpp"
 
+// NOLINTBEGIN(bugprone-macro-parentheses): Job is a type
+#define MAP(name, Job) inline constexpr Map<Job> name{#name};
+#define COMPACTION(name, Job, RowType) inline constexpr Compaction<Job> name{#name};
+// NOLINTEND(bugprone-macro-parentheses)
+
 namespace lidard::kernel {
 
-extern const Compaction<CollateJob> collate;
-extern const Compaction<FilterJob> filter;
-extern const Map<ReflectivityJob> mean_reflectivity;
-extern const Map<GatherJob> unroll;
-extern const Map<GatherJob> merge;
-extern const Map<ScanJob> scan;
-extern const Map<VoxelJob> voxel_hash;
-extern const Map<VoxelJob> voxel_claim;
-extern const Map<VoxelJob> voxel_add;
-extern const Compaction<VoxelJob> voxel;
-extern const Map<MeshJob> mesh_aim;
-extern const Map<MeshJob> mesh_scatter;
-extern const Map<MeshJob> mesh_rows;
-extern const Map<MeshJob> mesh_columns;
-extern const Compaction<MeshJob> mesh_corners;
-extern const Map<MeshJob> mesh_candidates;
-extern const Map<MeshJob> mesh_edges;
-extern const Compaction<MeshJob> mesh_faces;
-extern const Map<MeshJob> mesh_normals;
+// The kernels' bodies must compile here too, though only those of host_kernels.cpp run.
+inline constexpr uint lane_count = 4;
+inline constexpr bool is_shared = false;
 
-extern const Map<CameraJob> project;
-extern const Map<CameraJob> colour;
-extern const Map<CameraJob> guided_moments;
-extern const Map<CameraJob> guided_models;
-extern const Map<CameraJob> guided_blend;
-extern const Map<CameraJob> guided_fill;
-extern const Map<CameraJob> back_project;
-extern const Map<TensorJob> pack;
-
-/// Pixels in a strip on this processor.
-uint host_lanes();
+// clang-format off
+#include "kernels/host_words.hpp"
+#include "kernels/cl/geometry.cl"
+#include "kernels/cl/collate.cl"
+// clang-format on
 
 /// The rows of a compaction over a plain array.
 constexpr uint rows_for(uint items) { return (items + max_columns - 1) / max_columns; }

@@ -47,17 +47,26 @@ cl::Program build_program(const cl::Context& context, const cl::Device& device) 
 
 class OpenClDevice final : public Device {
  public:
-  explicit OpenClDevice(const cl::Device& device)
-      : name_(device.getInfo<CL_DEVICE_NAME>()),
-        context_(device),
-        plain_queue_(context_, device),
-        timed_queue_(context_, device, CL_QUEUE_PROFILING_ENABLE),
-        program_(build_program(context_, device)),
+  OpenClDevice(cl::Device device, cl::Context context, cl::Program program)
+      : device_(std::move(device)),
+        name_(device_.getInfo<CL_DEVICE_NAME>()),
+        context_(std::move(context)),
+        plain_queue_(context_, device_),
+        timed_queue_(context_, device_, CL_QUEUE_PROFILING_ENABLE),
+        program_(std::move(program)),
         counts_(context_, CL_MEM_READ_WRITE, max_groups * sizeof(cl_uint2)) {}
 
   const std::string& name() const override { return name_; }
   bool is_host() const override { return false; }
-  std::uint32_t lanes() const override { return 4; }
+  std::uint32_t lanes() const override { return kernel::device_lanes; }
+
+  std::unique_ptr<Device> twin() const override {
+    try {
+      return std::make_unique<OpenClDevice>(device_, context_, program_);
+    } catch (const cl::Error& error) {
+      throw_failure(error);
+    }
+  }
 
   std::unique_ptr<Buffer> share(std::span<std::byte> memory) override {
     return make_buffer(memory);
@@ -85,7 +94,7 @@ class OpenClDevice final : public Device {
     if (!from.empty()) {
       guarded([&] {
         queue().enqueueWriteBuffer(handle_of(buffer), CL_FALSE, offset, from.size(), from.data(),
-                                   nullptr, event(Stage::upload));
+                                   nullptr, event("upload"));
       });
     }
   }
@@ -94,7 +103,7 @@ class OpenClDevice final : public Device {
     if (!to.empty()) {
       guarded([&] {
         queue().enqueueReadBuffer(handle_of(buffer), CL_FALSE, offset, to.size(), to.data(),
-                                  nullptr, event(Stage::download));
+                                  nullptr, event("download"));
       });
     }
   }
@@ -121,25 +130,26 @@ class OpenClDevice final : public Device {
     return buffer;
   }
 
-  void run_map(const Map<void>& kernel, const Arguments& arguments, kernel::uint items) override {
-    launch({kernel.name, "map"}, arguments, (items + group_size - 1) / group_size, stage_, items);
+  void run_map(std::string_view kernel, const Arguments& arguments, kernel::uint items) override {
+    launch({kernel, "map"}, arguments, (items + group_size - 1) / group_size, stage_, items);
   }
 
-  void run_compaction(const Compaction<void>& kernel, const Arguments& arguments,
+  void run_compaction(std::string_view kernel, const Arguments& arguments,
                       kernel::Pass pass) override {
     const auto groups = std::clamp<std::size_t>(pass.end_row - pass.first_row, 1, max_groups);
-    launch({kernel.name, "count"}, arguments, groups,
-           stage_ == Stage::collate ? Stage::compact : stage_, pass, counts_);
-    launch({kernel.name, "write"}, arguments, groups, stage_, pass, counts_);
+    launch({kernel, "count"}, arguments, groups, stage_ == "collate" ? "compact" : stage_, pass,
+           counts_);
+    launch({kernel, "write"}, arguments, groups, stage_, pass, counts_);
   }
 
   template <class... More>
-  void launch(std::pair<const char*, const char*> name, const Arguments& arguments,
-              std::size_t groups, Stage stage, const More&... more) {
+  void launch(std::pair<std::string_view, std::string_view> name, const Arguments& arguments,
+              std::size_t groups, std::string_view stage, const More&... more) {
     guarded([&] {
-      cl::Kernel& entry = kernels_[name];
+      entry_name_.assign(name.first).append("_").append(name.second);
+      cl::Kernel& entry = kernels_[entry_name_];
       if (entry() == nullptr) {
-        entry = cl::Kernel(program_, fmt::format("{}_{}", name.first, name.second).c_str());
+        entry = cl::Kernel(program_, entry_name_.c_str());
       }
       cl_uint place = 0;
       entry.setArg(place++, arguments.job.size(), arguments.job.data());
@@ -164,18 +174,20 @@ class OpenClDevice final : public Device {
 
   cl::CommandQueue& queue() { return timed_ ? timed_queue_ : plain_queue_; }
 
-  cl::Event* event(Stage stage) {
+  cl::Event* event(std::string_view stage) {
     return timed_ ? &events_.emplace_back(stage, cl::Event()).second : nullptr;
   }
 
+  cl::Device device_;
   std::string name_;
   cl::Context context_;
   cl::CommandQueue plain_queue_;
   cl::CommandQueue timed_queue_;  ///< Merely having profiling on slows a queue.
   cl::Program program_;
   cl::Buffer counts_;
-  std::map<std::pair<const char*, const char*>, cl::Kernel> kernels_;
-  std::vector<std::pair<Stage, cl::Event>> events_;
+  std::map<std::string, cl::Kernel> kernels_;
+  std::string entry_name_;  ///< A member, so that a launch allocates nothing.
+  std::vector<std::pair<std::string_view, cl::Event>> events_;
   bool timed_ = false;
 };
 
@@ -203,7 +215,8 @@ std::vector<cl::Device> opencl_devices() {
 
 std::unique_ptr<Device> make_opencl_device(const cl::Device& device) {
   try {
-    return std::make_unique<OpenClDevice>(device);
+    const cl::Context context(device);
+    return std::make_unique<OpenClDevice>(device, context, build_program(context, device));
   } catch (const cl::Error& error) {
     throw_failure(error);
   }

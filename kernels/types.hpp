@@ -1,4 +1,4 @@
-// The structures that host code and kernels share.
+// The structures that host code and all kernels share.
 #pragma once
 
 #include "kernels/host_dialect.hpp"
@@ -7,14 +7,6 @@ namespace lidard::kernel {
 
 #include "kernels/cl/cloud.cl"
 #include "kernels/cl/launch.cl"
-#include "kernels/cl/slot.cl"
-
-#include "kernels/cl/collate_job.cl"
-#include "kernels/cl/gather_job.cl"
-#include "kernels/cl/mesh_job.cl"
-#include "kernels/cl/scan_job.cl"
-#include "kernels/cl/voxel_job.cl"
-
-#include "kernels/cl/camera_job.cl"
+#include "kernels/cl/row.cl"
 
 }  // namespace lidard::kernel

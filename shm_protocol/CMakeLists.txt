@@ -2,8 +2,10 @@ add_library(lidard_shm STATIC
   accounts.cpp
   frame_layout.cpp
   image_ring.cpp
+  input_ring.cpp
   instance_lock.cpp
   names.cpp
+  retired_rings.cpp
   ring_reader.cpp
   ring_writer.cpp
   segment.cpp

@@ -81,6 +81,7 @@ void for_each_header_field(const Visit& visit) {
   visit("filtered_points", &Header::filtered_points);
   visit("deskew_offset_ns", &Header::deskew_offset_ns);
   visit("image_offset_ns", &Header::image_offset_ns);
+  visit("total_datagrams", &Header::total_datagrams);
 }
 
 /// 0 for a type that a later daemon added.

@@ -94,12 +94,14 @@ InstanceLock::~InstanceLock() {
   }
 }
 
-std::vector<std::string> InstanceLock::remove_leftovers() const {
+std::vector<std::string> InstanceLock::remove_leftovers(RetiredRings* retired) const {
   std::vector<std::string> foreign;
   for (const std::string& ending : name_endings(instance_)) {
     const std::string path = segment_path(segment_name(instance_, ending));
     if (is_foreign(path)) {
       foreign.push_back(with_owner(path));
+    } else if (retired != nullptr) {
+      retired->add(Descriptor(::open(path.c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK)));
     }
     if (ending != lock_stream) {
       remove_file(path);

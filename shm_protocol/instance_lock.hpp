@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "shm_protocol/descriptor.hpp"
+#include "shm_protocol/retired_rings.hpp"
 
 namespace lidard {
 
@@ -17,7 +17,8 @@ class InstanceLock {
   ~InstanceLock();
 
   /// Removes what earlier daemons left, and describes each file that was another user's.
-  std::vector<std::string> remove_leftovers() const;
+  /// `retired` gets the rings that readers still have.
+  std::vector<std::string> remove_leftovers(RetiredRings* retired = nullptr) const;
 
   /// For an exit that runs no destructors.
   void remove_everything() const;

@@ -62,8 +62,9 @@ std::string segment_name(std::string_view instance, std::string_view stream) {
   return "lidard." + std::string(instance) + '.' + std::string(stream);
 }
 
-std::string draft_name(std::string_view instance, std::string_view stream) {
-  return segment_name(instance, ".draft." + std::string(stream));
+std::string draft_name(std::string_view instance, std::string_view stream,
+                       std::uint64_t generation) {
+  return segment_name(instance, ".draft." + std::string(stream) + '.' + std::to_string(generation));
 }
 
 std::string segment_path(std::string_view name) { return "/dev/shm/" + std::string(name); }

@@ -1,6 +1,7 @@
 // How instances and streams map to names in shared memory.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,7 +32,8 @@ std::string one_line(std::string_view text);
 std::string segment_name(std::string_view instance, std::string_view stream);
 
 /// The name under which a segment is prepared.
-std::string draft_name(std::string_view instance, std::string_view stream);
+std::string draft_name(std::string_view instance, std::string_view stream,
+                       std::uint64_t generation);
 
 /// Where Linux keeps a POSIX shared-memory object.
 std::string segment_path(std::string_view name);

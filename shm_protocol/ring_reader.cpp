@@ -21,6 +21,20 @@ bool fits(const RingShape& shape, std::size_t bytes) {
 
 }  // namespace
 
+RingShape checked_shape(const Segment& segment, const std::string& name) {
+  RingShape shape{};
+  segment.read(0, std::as_writable_bytes(std::span(&shape, 1)));
+  if (shape.magic == ring_magic && shape.version != ring_version) {
+    throw std::runtime_error(segment_path(name) + " has layout version " +
+                             std::to_string(shape.version) + " and this library reads version " +
+                             std::to_string(ring_version) + ": use the daemon's own liblidard");
+  }
+  if (shape.magic != ring_magic || !fits(shape, segment.size())) {
+    throw std::runtime_error(segment_path(name) + " has a corrupt header: restart lidard");
+  }
+  return shape;
+}
+
 std::optional<RingReader> RingReader::open(const std::string& instance, const std::string& stream,
                                            std::optional<uid_t> trusted) {
   const std::string name = segment_name(instance, stream);
@@ -28,16 +42,8 @@ std::optional<RingReader> RingReader::open(const std::string& instance, const st
   if (!segment || !segment->creator_is_alive()) {
     return std::nullopt;
   }
-  RingShape shape{};
-  std::memcpy(&shape, segment->bytes().data(), std::min(sizeof(shape), segment->bytes().size()));
-  if (shape.magic == ring_magic && shape.version != ring_version) {
-    throw std::runtime_error(segment_path(name) + " has layout version " +
-                             std::to_string(shape.version) + " and this library reads version " +
-                             std::to_string(ring_version) + ": use the daemon's own liblidard");
-  }
-  if (shape.magic != ring_magic || !fits(shape, segment->bytes().size())) {
-    throw std::runtime_error(segment_path(name) + " has a corrupt header: restart lidard");
-  }
+  const RingShape shape = checked_shape(*segment, name);
+  segment->map();
   return RingReader(stream, std::move(*segment), shape);
 }
 

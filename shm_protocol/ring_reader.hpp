@@ -12,6 +12,9 @@
 
 namespace lidard {
 
+/// Throws unless the segment is a ring that this library can read.
+RingShape checked_shape(const Segment& segment, const std::string& name);
+
 /// Reads one segment, which is one generation of a stream.
 class RingReader {
  public:

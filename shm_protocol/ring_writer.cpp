@@ -29,20 +29,26 @@ std::size_t RingSpec::segment_bytes() const {
   return slots_at(*this) + slot_count * slot_bytes(*this);
 }
 
-RingWriter::RingWriter(const RingSpec& spec)
-    : segment_(Segment::create(draft_name(spec.instance, spec.stream), spec.segment_bytes())),
+RingWriter::RingWriter(const RingSpec& spec, Start start)
+    : name_(segment_name(spec.instance, spec.stream)),
+      generation_(new_generation()),
+      segment_(Segment::create(draft_name(spec.instance, spec.stream, generation_),
+                               spec.segment_bytes())),
       header_(new (segment_.bytes().data()) RingHeader{}),
       steps_(*header_, {reinterpret_cast<SlotLock*>(header_ + 1), spec.slot_count}) {
   header_->shape = {.magic = ring_magic,
                     .version = ring_version,
                     .kind = spec.kind,
-                    .generation = new_generation(),
+                    .generation = generation_,
                     .period_ns = static_cast<std::uint64_t>(spec.period.count()),
                     .slots_at = slots_at(spec),
                     .slot_bytes = slot_bytes(spec),
                     .slot_count = spec.slot_count,
                     .order = spec.order};
-  segment_.publish_as(segment_name(spec.instance, spec.stream));
+  require_replaceable(name_);
+  if (start == Start::revealed) {
+    reveal();
+  }
 }
 
 RingWriter::~RingWriter() {
@@ -63,7 +69,7 @@ std::span<std::byte> RingWriter::begin() {
 
 void RingWriter::publish(Outline& outline) {
   outline.header.sequence = sequence_;
-  outline.header.generation = header_->shape.generation;
+  outline.header.generation = generation_;
   std::memcpy(begin().data(), &outline, outline.size());  // W3
   steps_.end_write(sequence_++);
   futex_wake_all(header_->wake);

@@ -28,10 +28,15 @@ struct RingSpec {
 /// The one writer of a stream. The caller holds the instance's lock.
 class RingWriter {
  public:
-  explicit RingWriter(const RingSpec& spec);
+  enum class Start { revealed, hidden };
+
+  explicit RingWriter(const RingSpec& spec, Start start = Start::revealed);
   RingWriter(const RingWriter&) = delete;
   RingWriter& operator=(const RingWriter&) = delete;
   ~RingWriter();
+
+  /// Gives a hidden ring the name of its stream, which an older ring then loses.
+  void reveal() { segment_.publish_as(name_); }
 
   /// The slot of the next frame; the same one until `publish`.
   std::span<std::byte> begin();
@@ -43,10 +48,14 @@ class RingWriter {
   bool has_its_name() const { return segment_.has_its_name(); }
   bool has_readers() const { return segment_.has_readers(); }
 
+  Descriptor duplicate() const { return segment_.duplicate(); }
+
   std::uint32_t slot_count() const { return header_->shape.slot_count; }
   std::span<std::byte> slot(std::uint64_t sequence) const;
 
  private:
+  std::string name_;
+  std::uint64_t generation_;
   Segment segment_;
   RingHeader* header_;
   RingSteps<RingHeader, SlotLock> steps_;

@@ -19,6 +19,7 @@ namespace ipc = boost::interprocess;
 struct Segment::Handles {
   ipc::shared_memory_object object;
   ipc::mapped_region region;
+  std::size_t size = 0;
   std::string created_path;  ///< Empty for a reader.
 
   int fd() const { return object.get_mapping_handle().handle; }
@@ -68,8 +69,8 @@ void reserve_pages(int fd, std::size_t bytes) {
 
 void check_trust(const std::string& path, const struct stat& file, std::optional<uid_t> trusted) {
   if (!is_trusted_owner(file.st_uid, trusted)) {
-    throw std::runtime_error(path + " belongs to " + describe_user(file.st_uid) +
-                             ", who is not trusted: remove it, or name that uid as trusted");
+    throw UntrustedOwner(path + " belongs to " + describe_user(file.st_uid) +
+                         ", who is not trusted: remove it, or name that uid as trusted");
   }
   if (!S_ISREG(file.st_mode) || (file.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
     throw std::runtime_error(path + " is not a plain file that only its owner can write");
@@ -78,15 +79,31 @@ void check_trust(const std::string& path, const struct stat& file, std::optional
 
 }  // namespace
 
-void require_shared_memory(std::size_t bytes) {
+std::size_t free_shared_memory() {
   struct statvfs space{};
   // A file system without a limit reports no blocks at all.
-  if (::statvfs(segment_path("").c_str(), &space) == 0 && space.f_blocks > 0 &&
-      space.f_bavail * space.f_frsize < bytes) {
+  return ::statvfs(segment_path("").c_str(), &space) == 0 && space.f_blocks > 0
+             ? space.f_bavail * space.f_frsize
+             : SIZE_MAX / 2;
+}
+
+void require_replaceable(const std::string& name) {
+  const std::string path = segment_path(name);
+  struct stat file{};
+  if (::lstat(path.c_str(), &file) == 0 &&
+      (S_ISDIR(file.st_mode) || (file.st_uid != ::geteuid() && ::geteuid() != 0))) {
+    throw std::runtime_error("cannot publish " + path + ", which is a folder or belongs to " +
+                             describe_user(file.st_uid));
+  }
+}
+
+bool has_readers(int fd) { return is_taken(fd, Role::reader); }
+
+void require_shared_memory(std::size_t bytes, std::size_t free) {
+  if (free < bytes) {
     throw std::runtime_error(
         "the rings need " + std::to_string(bytes / 1024) +
-        " KiB of shared memory and /dev/shm has " +
-        std::to_string(space.f_bavail * space.f_frsize / 1024) +
+        " KiB of shared memory and /dev/shm has " + std::to_string(free / 1024) +
         " KiB free: enlarge it (in a container, with --shm-size), or give each "
         "sensor's model in the config");
   }
@@ -115,6 +132,7 @@ Segment Segment::create(const std::string& name, std::size_t bytes) {
     handles->created_path = segment_path(name);
     take_role(handles->fd(), Role::creator, handles->created_path);
     reserve_pages(handles->fd(), bytes);
+    handles->size = bytes;
     handles->region = {handles->object, ipc::read_write};
   } catch (const ipc::interprocess_exception& error) {
     throw_errno("cannot create " + segment_path(name), error.get_native_error());
@@ -133,11 +151,7 @@ void Segment::publish_as(const std::string& name) {
     return;
   }
   const int code = errno;
-  struct stat file{};
-  const bool taken = ::lstat(path.c_str(), &file) == 0;
-  throw_errno("cannot publish " + path +
-                  (taken ? ", which belongs to " + describe_user(file.st_uid) : std::string()),
-              code);
+  throw_errno("cannot publish " + path, code);
 }
 
 std::optional<Segment> Segment::open(const std::string& name, std::optional<uid_t> trusted) {
@@ -155,7 +169,7 @@ std::optional<Segment> Segment::open(const std::string& name, std::optional<uid_
     }
     check_trust(path, file, trusted);
     take_role(handles->fd(), Role::reader, path);
-    handles->region = {handles->object, ipc::read_only};
+    handles->size = file.st_size;
   } catch (const ipc::interprocess_exception& error) {
     if (error.get_native_error() == ENOENT) {
       return std::nullopt;
@@ -168,9 +182,29 @@ std::optional<Segment> Segment::open(const std::string& name, std::optional<uid_
   return Segment(std::move(handles));
 }
 
+void Segment::map() {
+  try {
+    handles_->region = {handles_->object, ipc::read_only, 0, size()};
+  } catch (const ipc::interprocess_exception& error) {
+    throw_errno("cannot map a segment", error.get_native_error());
+  }
+  bytes_ = {static_cast<std::byte*>(handles_->region.get_address()), size()};
+}
+
+bool Segment::read(std::size_t offset, std::span<std::byte> to) const {
+  return std::cmp_equal(::pread(handles_->fd(), to.data(), to.size(), static_cast<off_t>(offset)),
+                        to.size());
+}
+
+std::size_t Segment::size() const { return handles_->size; }
+
+Descriptor Segment::duplicate() const {
+  return Descriptor(::fcntl(handles_->fd(), F_DUPFD_CLOEXEC, 0));
+}
+
 bool Segment::has_its_name() const { return names_file(handles_->created_path, handles_->fd()); }
 
-bool Segment::has_readers() const { return is_taken(handles_->fd(), Role::reader); }
+bool Segment::has_readers() const { return lidard::has_readers(handles_->fd()); }
 
 bool Segment::creator_is_alive() const { return is_taken(handles_->fd(), Role::creator); }
 

@@ -14,7 +14,7 @@ add_library(test_support STATIC
   support/sandbox.cpp
   support/test_feed.cpp
   support/traffic.cpp)
-target_link_libraries(test_support PUBLIC lidard::client lidard_service lidard_sim GTest::gmock Eigen3::Eigen
+target_link_libraries(test_support PUBLIC lidard::client lidard_commands lidard_sim lidard_driver_list GTest::gmock Eigen3::Eigen
   PkgConfig::zstd ZLIB::ZLIB)
 
 add_library(test_main STATIC support/main.cpp)
@@ -47,6 +47,7 @@ add_executable(unit-tests
   unit/capture_test.cpp
   unit/clock_test.cpp
   unit/config_test.cpp
+  unit/cores_test.cpp
   unit/deskew_test.cpp
   unit/devices_test.cpp
   unit/export_test.cpp
@@ -60,6 +61,7 @@ add_executable(unit-tests
   unit/protocol_test.cpp
   unit/recording_files_test.cpp
   unit/ring_test.cpp
+  unit/seam_test.cpp
   unit/session_test.cpp
   unit/simulator_test.cpp
   unit/stages_test.cpp)
@@ -67,6 +69,7 @@ add_executable(unit-tests
 add_executable(system-tests
   system/captures_test.cpp
   system/commands_test.cpp
+  system/containment_test.cpp
   system/data_test.cpp
   system/gen2_links_test.cpp
   system/health_test.cpp
@@ -126,6 +129,8 @@ target_link_libraries(dds-subscriber PRIVATE fastrtps)
 
 if(NOT LIDARD_SANITIZE)
   add_dependencies(test_programs programs dds-subscriber ring-model)
+  add_test(NAME Layers COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_CURRENT_BINARY_DIR}/layers
+    -DSCRIPT=${PROJECT_SOURCE_DIR}/packaging/check_includes.cmake -P ${CMAKE_CURRENT_SOURCE_DIR}/layers/test.cmake)
   add_test(NAME RingModel COMMAND ring-model 4)
   file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
   foreach(file ${python_tests})

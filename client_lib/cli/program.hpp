@@ -9,6 +9,7 @@
 #include <stdexcept>
 
 #include "shm_protocol/descriptor.hpp"
+#include "shm_protocol/names.hpp"
 
 namespace lidard {
 
@@ -17,7 +18,7 @@ namespace lidard {
 template <class Body>
 int run_program(CLI::App& app, int argc, char** argv, const Body& body) {
   const auto fail = [&](const std::string& message, int status) {
-    std::cerr << app.get_name() << ": " << message << '\n';
+    std::cerr << app.get_name() << ": " << one_line(message) << '\n';
     return status;
   };
   try {

@@ -5,7 +5,7 @@
 
 #include "client_lib/export/appender.hpp"
 #include "client_lib/export/formats.hpp"
-#include "client_lib/export/packed.hpp"
+#include "shm_protocol/packed.hpp"
 
 namespace lidard {
 namespace {

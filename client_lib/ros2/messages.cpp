@@ -2,8 +2,8 @@
 
 #include <numbers>
 
-#include "client_lib/export/packed.hpp"
 #include "shm_protocol/frame_layout.hpp"
+#include "shm_protocol/packed.hpp"
 
 namespace lidard::ros2 {
 namespace {

@@ -2,9 +2,9 @@
 
 namespace lidard {
 
-Tick Assembler::OpenFrame::tick(std::size_t slot) const {
-  const kernel::Slot& entry = batch->slots()[slot];
-  return {base() + Nanos(entry.time_ns), duration_of(entry), entry.counter};
+Tick Assembler::OpenFrame::tick(std::size_t place) const {
+  const Batch::Entry& entry = batch->entries()[place];
+  return {base() + Nanos(entry.time_ns), Nanos(entry.duration_ns), entry.counter};
 }
 
 Assembler::Assembler(AssemblyRules rules, BatchPool& pool, Counters& counters, Closed closed)
@@ -13,7 +13,7 @@ Assembler::Assembler(AssemblyRules rules, BatchPool& pool, Counters& counters, C
 }
 
 void Assembler::push(const Datagram& datagram, Nanos shift) {
-  const Tick tick{datagram.stamp, duration_of(datagram.slot), datagram.slot.counter};
+  const Tick tick{datagram.stamp, datagram.duration, datagram.counter};
   if (!newest_ || datagram.stamp > newest_->stamp) {
     if (newest_) {
       cadence_.observe(*newest_, tick);
@@ -44,7 +44,7 @@ Assembler::OpenFrame* Assembler::frame_at(Nanos stamp, Nanos shift) {
   if (next != open_.end() && next->start <= stamp) {
     return &*next;
   }
-  if (open_.size() == rules_.max_open_frames()) {
+  if (open_.size() >= rules_.max_open_frames()) {
     if (next == open_.begin()) {
       return nullptr;
     }
@@ -71,7 +71,7 @@ Assembler::OpenFrame* Assembler::frame_at(Nanos stamp, Nanos shift) {
 void Assembler::add(OpenFrame& frame, const Datagram& datagram) {
   Batch& batch = *frame.batch;
   if (batch.settled > 0 && datagram.stamp < frame.tick(batch.settled - 1).stamp) {
-    counters_.add(Count::stray);  // Those slots have no gap, and may be collated already.
+    counters_.add(Count::stray);  // Those datagrams have no gap, and may be collated already.
     return;
   }
   const auto place =
@@ -82,14 +82,14 @@ void Assembler::add(OpenFrame& frame, const Datagram& datagram) {
   }
   const Nanos delay = datagram.arrival.steady - datagram.stamp;
   const Nanos deadline = frame.end + delay + rules_.grace;
-  const bool is_newest = *place + 1 == batch.slots().size();
+  const bool is_newest = *place + 1 == batch.entries().size();
   // A straggler buys the others at most one more grace time.
   frame.deadline = is_newest ? deadline : std::min(deadline, frame.deadline + rules_.grace);
   frame.least_delay = std::min(frame.least_delay, delay);
-  batch.header.received_host_ns = datagram.arrival.utc.count();
+  batch.info.received = datagram.arrival.utc;
   if (is_newest) {
-    batch.header.time_source = datagram.time_source;
-    batch.header.sensor_status = datagram.status;
+    batch.info.time_source = datagram.time_source;
+    batch.info.sensor_status = datagram.status;
   }
 }
 
@@ -105,14 +105,14 @@ void Assembler::settle(OpenFrame& frame) {
     }
     batch.settled = 1;
   }
-  while (batch.settled < batch.slots().size() &&
+  while (batch.settled < batch.entries().size() &&
          cadence_.missing(frame.tick(batch.settled - 1), frame.tick(batch.settled)) == 0) {
     ++batch.settled;
   }
 }
 
 bool Assembler::is_complete(const OpenFrame& frame) const {
-  if (frame.batch->settled < frame.batch->slots().size()) {
+  if (frame.batch->settled < frame.batch->entries().size()) {
     return false;
   }
   const Tick last = frame.last();
@@ -162,7 +162,7 @@ std::int64_t Assembler::count_lost(const OpenFrame& frame) {
     lost = std::max<std::int64_t>(
         0, cadence_.missing(*last_closed_, frame.tick(0)) - lost_already_counted_);
   }
-  for (std::size_t i = std::max(frame.batch->settled, 1U); i < frame.batch->slots().size(); ++i) {
+  for (std::size_t i = std::max(frame.batch->settled, 1U); i < frame.batch->entries().size(); ++i) {
     lost += cadence_.missing(frame.tick(i - 1), frame.tick(i));
   }
   // A gap at the end is a loss only once data follows it; until then it is left to the next frame.
@@ -186,12 +186,11 @@ void Assembler::close_oldest() {
   const bool ends_early = open_.size() == 1 && last.stamp + last.duration * 21 / 20 < frame.end;
   const std::int64_t lost = count_lost(frame);
 
-  lidard_frame_header& header = frame.batch->header;
-  header.start_sensor_ns = first.stamp.count();
-  header.datagrams = static_cast<std::uint32_t>(frame.batch->slots().size());
-  header.lost_datagrams = static_cast<std::uint32_t>(std::min<std::int64_t>(lost, UINT32_MAX));
-  header.flags = begins_late || ends_early ? LIDARD_FRAME_PARTIAL : 0;
-
+  FrameInfo& info = frame.batch->info;
+  info.start = first.stamp;
+  info.datagrams = static_cast<std::uint32_t>(frame.batch->entries().size());
+  info.lost_datagrams = static_cast<std::uint32_t>(std::min<std::int64_t>(lost, UINT32_MAX));
+  info.is_partial = begins_late || ends_early;
   counters_.add(Count::lost, lost);
 
   last_closed_ = last;
@@ -224,7 +223,7 @@ Assembler::Outlook Assembler::outlook() const {
     return next_;
   }
   const OpenFrame& frame = open_.front();
-  if (frame.batch->settled < frame.batch->slots().size() || open_.size() > 1) {
+  if (frame.batch->settled < frame.batch->entries().size() || open_.size() > 1) {
     return {.deadline = frame.deadline};
   }
   return {last_datagram_due(frame.last(), frame.end, frame.least_delay), frame.deadline};

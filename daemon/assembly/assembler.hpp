@@ -36,6 +36,8 @@ class Assembler {
 
   Assembler(AssemblyRules rules, BatchPool& pool, Counters& counters, Closed closed);
 
+  void set_grace(Nanos grace) { rules_.grace = grace; }
+
   /// `shift` is the stream's clock minus the sensor's. It may wander: a frame keeps the bounds that
   /// it had when it opened.
   void push(const Datagram& datagram, Nanos shift);
@@ -69,9 +71,9 @@ class Assembler {
     Nanos deadline = never;
     Nanos least_delay = never;  ///< Of arrival minus stamp.
 
-    Nanos base() const { return start - max_early; }  ///< From which slot times count.
-    Tick tick(std::size_t slot) const;
-    Tick last() const { return tick(batch->slots().size() - 1); }
+    Nanos base() const { return start - max_early; }  ///< From which row times count.
+    Tick tick(std::size_t place) const;
+    Tick last() const { return tick(batch->entries().size() - 1); }
   };
 
   bool belongs_to_next(Nanos stamp) const;

@@ -1,13 +1,15 @@
 #pragma once
 
 #include <atomic>
-#include <deque>
 #include <functional>
 #include <memory>
 #include <numeric>
 #include <optional>
+#include <vector>
 
-#include "daemon/livox/models.hpp"
+#include "daemon/assembly/frame_info.hpp"
+#include "daemon/sensor/datagram.hpp"
+#include "daemon/sensor/model.hpp"
 #include "kernels/pages.hpp"
 
 namespace lidard {
@@ -18,8 +20,7 @@ struct FrameLimits {
   std::uint32_t returns;
 
   /// With room for a sensor that runs a little fast, and for datagrams on both boundaries.
-  static FrameLimits for_rates(std::uint32_t datagrams_per_s, std::uint32_t returns_per_s,
-                               Nanos period);
+  static FrameLimits of(const SensorLimits& sensor, Nanos period);
 };
 
 /// From a sensor's time to a stream's, as well as it was known at `stamp`.
@@ -38,73 +39,93 @@ struct Placement {
   std::int64_t index = 0;  ///< Of its period on the stream's clock.
   Nanos end{};             ///< Of that period, on the sensor's.
   ClockMap clock;
-  std::uint32_t run =
-      0;              ///< Changes at any step of the sensor's clock, even one that makes no epoch.
-  Arrival arrival{};  ///< Of the sensor's newest datagram.
+
+  /// Changes at any step of the sensor's clock, even one that makes no epoch.
+  std::uint32_t run = 0;
+
+  Arrival arrival{};             ///< Of the sensor's newest datagram.
   const Model* model = nullptr;  ///< If known.
 };
 
 /// Empty ones included.
-inline std::uint32_t returns_in(std::span<const kernel::Slot> slots) {
-  return std::transform_reduce(slots.begin(), slots.end(), 0U, std::plus(),
-                               std::mem_fn(&kernel::Slot::records));
+inline std::uint32_t returns_in(std::span<const kernel::Row> rows) {
+  return std::transform_reduce(rows.begin(), rows.end(), 0U, std::plus(),
+                               std::mem_fn(&kernel::Row::records));
 }
 
-/// One frame's datagrams as kernels read them: a table of slots in time order, then the samples at
-/// a fixed stride in the order they came. A datagram that comes late moves only table entries.
+/// One frame's datagrams as kernels read them: a table of rows in time order, then the samples,
+/// packed in the order in which they came. A datagram that comes late moves only table entries.
 class Batch {
  public:
-  /// A batch's first slots. Another thread may use it while the batch grows, if they are settled.
-  struct Front {
-    std::span<std::byte> memory;
-    std::size_t used_bytes;
-    std::span<const kernel::Slot> slots;
-    Generation generation;
+  /// A datagram in the batch.
+  struct Entry {
+    std::uint32_t time_ns;  ///< As in its rows.
+    std::uint32_t counter;
+    std::uint32_t duration_ns;
+    std::uint32_t last_firing_ns;
+    std::uint32_t first_row, end_row;
   };
 
-  explicit Batch(FrameLimits limits);
+  /// A batch's first rows. Another thread may use it while the batch grows, if they are settled.
+  struct Front {
+    std::shared_ptr<const Pages> memory;
+    std::size_t used_bytes;
+    std::span<const kernel::Row> rows;
+    const Decoding* decoding;
+  };
 
-  /// Where the datagram went in the table, or nothing if the batch is full.
+  Batch(const SensorLimits& sensor, Nanos period);
+
+  /// The datagram's place among the entries, or nothing if the batch is full.
   std::optional<std::uint32_t> insert(const Datagram& datagram, std::uint32_t time_ns);
 
-  std::span<const kernel::Slot> slots() const { return {pages_.at<kernel::Slot>(0), count_}; }
-  Generation generation() const { return generation_; }
+  /// In time order.
+  std::span<const Entry> entries() const { return entries_; }
+  std::span<const kernel::Row> rows() const { return {pages_->at<kernel::Row>(0), rows_}; }
   std::uint32_t returns() const { return returns_; }
+  const Decoding& decoding() const { return *decoding_; }
 
   /// Once the batch has closed.
-  Nanos stamp_of(const kernel::Slot& slot) const {
-    return Nanos(header.start_sensor_ns + (slot.time_ns - slots().front().time_ns));
+  Nanos stamp_of(const Entry& entry) const {
+    return info.start + Nanos(entry.time_ns - entries_.front().time_ns);
   }
 
-  std::span<std::byte> memory() const { return pages_.bytes(); }
-  std::size_t used_bytes() const { return samples_at_ + stored_ * stride; }
+  /// A device that has pinned it keeps it alive.
+  const std::shared_ptr<const Pages>& memory() const { return pages_; }
+  std::size_t used_bytes() const { return used_bytes_; }
 
+  /// The rows of that many datagrams.
   Front front(std::size_t count) const {
-    return {memory(), used_bytes(), slots().first(count), generation_};
+    return {pages_, used_bytes_, rows().first(count == 0 ? 0 : entries_[count - 1].end_row),
+            decoding_};
   }
 
-  /// Once every slot is collated, lets the next samples take the same, still cached, memory.
-  void forget_samples() { stored_ = 0; }
+  /// Once every row is collated, lets the next samples take the same, still cached, memory.
+  void forget_samples() { used_bytes_ = samples_at_; }
 
-  /// How many slots at the front are final: nothing can still come before or between them.
+  /// How many entries at the front are final: nothing can still come before or between them.
   std::uint32_t settled = 0;
 
   // All that is known without decoding; filled in when the frame closes.
-  lidard_frame_header header{};
+  FrameInfo info;
   Placement placement;
 
  private:
   friend class BatchPool;
-  static constexpr std::size_t stride = max_sample_bytes + kernel::sample_slack;
+
+  void clear();
 
   FrameLimits limits_;
+  std::size_t max_rows_;
   std::size_t samples_at_;
-  Pages pages_;
-  Generation generation_ = Generation::first;
-  std::uint32_t count_ = 0;
-  std::uint32_t stored_ = 0;
+  std::shared_ptr<const Pages> pages_;
+  std::vector<Entry> entries_;
+  const Decoding* decoding_ = nullptr;
+  std::uint32_t rows_ = 0;
   std::uint32_t returns_ = 0;
+  std::size_t used_bytes_ = 0;
   std::atomic<bool> taken_ = false;
+  std::uint64_t last_turn_ = 0;  ///< The pool's, when it was last taken.
 };
 
 /// One thread takes batches; any thread gives them back, by dropping the handle.
@@ -113,20 +134,24 @@ class BatchPool {
   struct GiveBack {
     void operator()(Batch* batch) const { batch->taken_.store(false, std::memory_order_release); }
   };
+
   using Handle = std::unique_ptr<Batch, GiveBack>;
 
   /// Starts with as many batches as are in use when all goes well.
-  explicit BatchPool(FrameLimits limits);
+  BatchPool(const SensorLimits& sensor, Nanos period);
 
   /// An empty batch; the first free one, so that the others' pages stay untouched. The pool grows
-  /// if none is free: each holder of batches has its own bound.
+  /// if none is free, since each holder of batches has its own bound. It shrinks again when the
+  /// extra ones go unused.
   Handle take();
 
-  const std::deque<Batch>& batches() const { return batches_; }
+  const std::vector<std::unique_ptr<Batch>>& batches() const { return batches_; }
 
  private:
-  FrameLimits limits_;
-  std::deque<Batch> batches_;
+  SensorLimits sensor_;
+  Nanos period_;
+  std::vector<std::unique_ptr<Batch>> batches_;
+  std::uint64_t turn_ = 0;
 };
 
 }  // namespace lidard

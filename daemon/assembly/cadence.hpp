@@ -13,11 +13,11 @@ namespace lidard {
 struct Tick {
   Nanos stamp;
   Nanos duration;             ///< Nominal.
-  std::uint32_t counter = 0;  ///< Always 0 in Gen1.
+  std::uint32_t counter = 0;  ///< As in a Datagram.
 };
 
-/// Learns the real spacing of stamps. Gen1 datagrams carry no counter, so only stamps show a loss,
-/// and real ones step 399.4 µs where 400 is nominal: nominal steps would miscount any long gap.
+/// Learns the real spacing of stamps. Where datagrams carry no counter, only stamps show a loss.
+/// Real ones step 399.4 µs where 400 is nominal, so nominal steps would miscount any long gap.
 class Cadence {
  public:
   /// Takes each datagram that is newer than all before it.

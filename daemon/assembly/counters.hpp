@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "daemon/livox/datagram.hpp"
+#include "daemon/sensor/datagram.hpp"
 
 namespace lidard {
 

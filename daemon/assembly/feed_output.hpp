@@ -5,7 +5,7 @@
 namespace lidard {
 
 struct ImuReading {
-  lidard_frame_header header;
+  FrameInfo info;
   ImuSample sample;
   const Model* model;  ///< Null if unknown.
   std::uint32_t run;   ///< As in a Placement.
@@ -35,8 +35,11 @@ class FeedOutput : public ImuOutput {
 
   virtual void frame(BatchPool::Handle batch) = 0;
 
-  /// No frame before this one will come.
-  virtual void await(std::int64_t index) = 0;
+  /// No frame before this one will come. Returns when to call again, or `never`.
+  virtual Nanos await(std::int64_t index, Nanos now) = 0;
+
+  /// See Merger.
+  virtual void expect_newcomer(Nanos until) = 0;
 
   /// The next frame so far, for work that can be done before it closes.
   virtual void progress(Batch& batch, bool about_to_close) = 0;

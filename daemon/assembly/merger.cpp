@@ -6,17 +6,17 @@ namespace {
 // After a stall, one sensor's socket is drained of this much before the next one's.
 constexpr Nanos max_backlog = 2s;
 
-lidard_frame_header joint_header(const Slice& slice, std::size_t sources) {
-  lidard_frame_header joint{.time_source = LIDARD_TIME_HOST,
-                            .time_sync = LIDARD_SYNC_LOCKED,
-                            .missing_sensors = UINT64_MAX >> (64 - sources)};
+FrameInfo joint_info(const Slice& slice, std::size_t sources) {
+  FrameInfo joint{.time_source = LIDARD_TIME_HOST,
+                  .time_sync = LIDARD_SYNC_LOCKED,
+                  .missing_sensors = UINT64_MAX >> (64 - sources)};
   for (const Slice::Piece& piece : slice.pieces) {
-    const lidard_frame_header& header = piece.batch->header;
-    joint.received_host_ns = std::max(joint.received_host_ns, header.received_host_ns);
-    joint.lost_datagrams += std::min(header.lost_datagrams, UINT32_MAX - joint.lost_datagrams);
+    const FrameInfo& info = piece.batch->info;
+    joint.received = std::max(joint.received, info.received);
+    joint.lost_datagrams += std::min(info.lost_datagrams, UINT32_MAX - joint.lost_datagrams);
     joint.missing_sensors &= ~(1ULL << piece.source);
-    if (joint.time_sync != LIDARD_SYNC_DISAGREES && header.time_sync != LIDARD_SYNC_LOCKED) {
-      joint.time_sync = header.time_sync;
+    if (joint.time_sync != LIDARD_SYNC_DISAGREES && info.time_sync != LIDARD_SYNC_LOCKED) {
+      joint.time_sync = info.time_sync;
     }
   }
   return joint;
@@ -24,9 +24,8 @@ lidard_frame_header joint_header(const Slice& slice, std::size_t sources) {
 
 }  // namespace
 
-Merger::Merger(std::size_t sources, Nanos period, Nanos hold, Counters& counters, Ready ready)
+Merger::Merger(std::size_t sources, Nanos period, Counters& counters, Ready ready)
     : awaited_(sources, no_frame),
-      hold_((hold + period - 1ns) / period),
       max_pending_(max_backlog / period + 2),
       counters_(counters),
       ready_(std::move(ready)) {}
@@ -34,14 +33,16 @@ Merger::Merger(std::size_t sources, Nanos period, Nanos hold, Counters& counters
 void Merger::add(std::uint32_t source, BatchPool::Handle batch) {
   const Placement& placement = batch->placement;
   if (awaited_.size() == 1) {
-    Slice slice{.index = placement.index, .header = batch->header};
+    Slice slice{.index = placement.index, .info = batch->info};
     slice.pieces.push_back({source, std::move(batch)});
     ready_(std::move(slice));
     return;
   }
   const Nanos utc_offset = placement.arrival.utc_offset();
   if (std::chrono::abs(utc_offset - utc_offset_.value_or(utc_offset)) >= min_host_step) {
-    flush();
+    while (!pending_.empty()) {
+      release_oldest();
+    }
     released_.reset();
     ++epoch_;
   }
@@ -51,7 +52,7 @@ void Merger::add(std::uint32_t source, BatchPool::Handle batch) {
   const bool is_open = slice != pending_.end() && slice->index == placement.index;
   if (is_open ? std::ranges::count(slice->pieces, source, &Slice::Piece::source) == max_pieces_each
               : placement.index <= released_) {
-    counters_.add(Count::late, batch->header.datagrams);
+    counters_.add(Count::late, batch->info.datagrams);
     return;
   }
   if (!is_open) {
@@ -63,28 +64,29 @@ void Merger::add(std::uint32_t source, BatchPool::Handle batch) {
   }
 }
 
-void Merger::await(std::uint32_t source, std::int64_t index) {
+Nanos Merger::await(std::uint32_t source, std::int64_t index, Nanos now, Nanos grace) {
   awaited_[source] = index;
+  if (pending_.empty()) {
+    return never;
+  }
   const auto [first, last] = std::ranges::minmax(awaited_);
-  const std::int64_t hold = first != no_frame && last == no_frame ? hold_ : 0;
-  while (!pending_.empty() && pending_.front().index < first &&
-         pending_.front().index + hold <= pending_.back().index) {
+  const bool waits_for_newcomer = first != no_frame && last == no_frame && now < newcomer_until_;
+  while (!pending_.empty() && pending_.front().index < first) {
+    const Nanos deadline = pending_.front().pieces.front().batch->placement.arrival.steady + grace;
+    if (waits_for_newcomer && now < deadline) {
+      return deadline;
+    }
     release_oldest();
   }
-}
-
-void Merger::flush() {
-  while (!pending_.empty()) {
-    release_oldest();
-  }
+  return never;
 }
 
 void Merger::release_oldest() {
   Slice slice = std::move(pending_.front());
   pending_.pop_front();
-  slice.header = joint_header(slice, awaited_.size());
-  slice.header.epoch = epoch_;
-  slice.header.flags = released_ ? 0 : LIDARD_FRAME_NEW_EPOCH;
+  slice.info = joint_info(slice, awaited_.size());
+  slice.info.epoch = epoch_;
+  slice.info.is_new_epoch = !released_;
   released_ = slice.index;
   ready_(std::move(slice));
 }

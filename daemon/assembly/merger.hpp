@@ -1,6 +1,7 @@
 #pragma once
 
-#include <numeric>
+#include <deque>
+
 #include "daemon/assembly/assembler.hpp"
 
 namespace lidard {
@@ -14,11 +15,15 @@ struct Slice {
 
   std::int64_t index = 0;
   std::vector<Piece> pieces;
-  lidard_frame_header header{};  ///< Right in all that depends neither on a window nor on points.
+  FrameInfo info;  ///< Right in all that depends neither on a window nor on points.
 
-  std::uint32_t datagrams() const {
-    return std::transform_reduce(pieces.begin(), pieces.end(), 0U, std::plus(),
-                                 [](const Piece& piece) { return piece.batch->header.datagrams; });
+  /// What the batches hold.
+  FrameLimits size() const {
+    FrameLimits all{};
+    for (const Piece& piece : pieces) {
+      all = {all.datagrams + piece.batch->info.datagrams, all.returns + piece.batch->returns()};
+    }
+    return all;
   }
 };
 
@@ -31,23 +36,26 @@ class Merger {
   /// A sensor whose clock steps gives a batch from before the step and one from after.
   static constexpr int max_pieces_each = 4;
 
-  /// While some sensors send and others are silent, `hold` keeps each slice open for that much
-  /// later data, in case they are about to start.
-  Merger(std::size_t sources, Nanos period, Nanos hold, Counters& counters, Ready ready);
+  Merger(std::size_t sources, Nanos period, Counters& counters, Ready ready);
 
   void add(std::uint32_t source, BatchPool::Handle batch);
-  void await(std::uint32_t source, std::int64_t index);
+
+  /// Until then, a sensor that is silent may be about to start. So each slice waits the grace time
+  /// for it, or its first datagrams would come too late.
+  void expect_newcomer(Nanos until) { newcomer_until_ = std::max(newcomer_until_, until); }
+
+  /// No batch before `index` will come from that source. Returns when to call again, or `never`.
+  Nanos await(std::uint32_t source, std::int64_t index, Nanos now, Nanos grace);
 
  private:
-  void flush();
   void release_oldest();
 
   std::vector<std::int64_t> awaited_;
-  std::int64_t hold_;  ///< In periods.
   std::size_t max_pending_;
   Counters& counters_;
   Ready ready_;
   std::deque<Slice> pending_;  ///< By index.
+  Nanos newcomer_until_ = Nanos::min();
   std::optional<Nanos> utc_offset_;
   std::optional<std::int64_t> released_;  ///< The last index, in this epoch.
   std::uint32_t epoch_ = 0;

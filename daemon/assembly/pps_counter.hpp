@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "daemon/livox/datagram.hpp"
+#include "daemon/sensor/datagram.hpp"
 
 namespace lidard {
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <utility>
 
-#include "daemon/livox/datagram.hpp"
+#include "daemon/sensor/datagram.hpp"
 
 namespace lidard {
 
@@ -11,7 +11,7 @@ namespace lidard {
 /// them again and again. If the clocks agree, each unit's stamps fall between the other's.
 class RivalWatch {
  public:
-  /// Takes each datagram that is no copy, with its timing applied. `fits` is false for one that is
+  /// Takes each datagram that is no copy, once it is complete. `fits` is false for one that is
   /// not on the present clock. True while the signs keep coming.
   bool observe(const Datagram& datagram, bool fits) {
     const bool is_sign = fits ? falls_between(datagram) : fitted_ && returns_to_a_clock(datagram);
@@ -34,7 +34,7 @@ class RivalWatch {
   bool falls_between(const Datagram& datagram) {
     const Nanos step = datagram.stamp - std::exchange(last_stamp_, datagram.stamp);
     const Nanos before = std::exchange(last_step_, step);
-    const Nanos duration = duration_of(datagram.slot);
+    const Nanos duration = datagram.duration;
     return step > 0ns && before > 0ns && step < duration &&
            abs(step + before - duration) < duration / 20;
   }

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
-#include "daemon/livox/data.hpp"
-
 namespace lidard {
 namespace {
 
 constexpr int advances_to_admit = 4;
+constexpr std::size_t max_unproven = 32;
+constexpr std::size_t max_held_bytes = 16'000'000;  // Over a second of data, if no answer comes.
+constexpr Nanos time_to_admit = 100ms;
 constexpr Nanos refusal_time = 2s;  // The config may change, or memory come free.
 
 }  // namespace
@@ -29,7 +30,7 @@ Senders::Feeds::const_iterator Senders::find(const Sender& sender) const {
   if (first == feeds_.end() || first->first.address != sender.address) {
     return feeds_.end();
   }
-  // What has no Gen1 header is counted against the first sensor at its address.
+  // What has no header that names a head is counted against the first sensor at its address.
   return first->first.head == 0 || sender.head == 0 ? first : feeds_.find(sender);
 }
 
@@ -62,45 +63,48 @@ void Senders::consider(const Sender& sender, const UdpPacket& packet, Arrival ar
     counters_->add(parsed.error());
     return;
   }
-  auto place = candidates_.find(sender);
-  if (place == candidates_.end() && candidates_.size() < max_sensors) {
-    place = candidates_.try_emplace(sender).first;
-  } else if (place == candidates_.end()) {
-    // The longest silent one makes room, and its memory is used again.
-    auto node = candidates_.extract(std::ranges::min_element(
-        candidates_, {}, [](const auto& each) { return each.second.held.back().arrival.steady; }));
-    counters_->add(Count::stranger, node.mapped().held.size());
-    node.key() = sender;
-    node.mapped().held.clear();
-    node.mapped().advances = 0;
-    place = candidates_.insert(std::move(node)).position;
+  if (candidates_.size() == max_sensors && !candidates_.contains(sender)) {
+    const auto longest_silent = std::ranges::min_element(
+        candidates_, {}, [](const auto& each) { return each.second.held.back().arrival.steady; });
+    drop_held(longest_silent->second, longest_silent->second.held.size());
+    candidates_.erase(longest_silent);
   }
-
+  const auto place = candidates_.try_emplace(sender).first;
   Candidate& candidate = place->second;
   const Datagram& datagram = *parsed;
   // Any of the earlier ones counts, since two units may send from one address.
-  const bool advances =
-      !datagram.is_imu && std::ranges::any_of(candidate.held, [&](const Candidate::Held& held) {
-        const Nanos step = datagram.stamp - held.stamp;
-        const bool counts_on =
-            datagram.has_frame_stamp && step == 0ns && datagram.slot.counter > held.counter;
-        return !held.is_imu && (counts_on || (step > 0ns && step < 100ms));
-      });
+  const bool advances = !datagram.is_imu && !candidate.awaits_answer &&
+                        std::ranges::any_of(candidate.held, [&](const Candidate::Held& held) {
+                          const Nanos step = datagram.stamp - held.stamp;
+                          const bool counts_on = datagram.has_frame_stamp && step == 0ns &&
+                                                 datagram.counter > held.counter;
+                          return !held.is_imu && (counts_on || (step > 0ns && step < 100ms));
+                        });
   candidate.advances += advances ? 1 : 0;
-  if (candidate.held.full()) {
-    counters_->add(Count::stranger);
-    unproven_datagrams_ += candidate.held.front().is_imu ? 0 : 1;
+  if (candidate.awaits_answer ? candidate.held_bytes > max_held_bytes
+                              : candidate.held.size() == max_unproven) {
+    drop_held(candidate, 1);
   }
-  candidate.held.push_back({.size = bytes.size(),
+  candidate.held_bytes += bytes.size();
+  candidate.held.push_back({.bytes = {bytes.begin(), bytes.end()},
                             .from = packet.from,
                             .to = packet.to,
                             .arrival = arrival,
                             .stamp = datagram.stamp,
-                            .counter = datagram.slot.counter,
+                            .counter = datagram.counter,
                             .is_imu = datagram.is_imu});
-  std::ranges::copy(bytes, candidate.held.back().bytes.begin());
-  if (candidate.advances >= advances_to_admit) {
+  expect_newcomer(arrival.steady + time_to_admit);
+  if (advances && candidate.advances == advances_to_admit) {
     admit(place);
+  }
+}
+
+/// The oldest ones.
+void Senders::drop_held(Candidate& candidate, std::size_t count) {
+  counters_->add(Count::stranger, count);
+  for (; count > 0; --count, candidate.held.pop_front()) {
+    unproven_datagrams_ += candidate.held.front().is_imu ? 0 : 1;
+    candidate.held_bytes -= candidate.held.front().bytes.size();
   }
 }
 
@@ -114,17 +118,27 @@ bool Senders::shares_address(const Sender& sender) const {
 }
 
 void Senders::admit(Candidates::iterator candidate) {
-  const auto node = candidates_.extract(candidate);
-  const std::shared_ptr<SensorFeed> fresh = admit_({node.key(), shares_address(node.key())});
+  const Sender sender = candidate->first;
+  candidate->second.awaits_answer = true;
+  if (const auto fresh = admit_({sender, shares_address(sender)})) {
+    answer(sender, *fresh, candidate->second.held.back().arrival.steady);
+  }
+}
+
+void Senders::answer(const Sender& sender, const std::shared_ptr<SensorFeed>& fresh, Nanos now) {
+  const auto node = candidates_.extract(sender);
+  if (node.empty()) {
+    return;  // It was crowded out meanwhile, and is asked for again if it goes on sending.
+  }
   if (!fresh) {
-    refused_.push_back({node.key(), node.mapped().held.back().arrival.steady + refusal_time});
+    refused_.push_back({sender, now + refusal_time});
     counters_->add(Count::stranger, node.mapped().held.size());
     return;
   }
-  feeds_[node.key()] = fresh;
+  feeds_[sender] = fresh;
   has_had_sensors_ = true;
   for (const Candidate::Held& held : node.mapped().held) {
-    feed(*fresh, {held.from, held.to, ByteSpan(held.bytes).first(held.size)}, held.arrival);
+    feed(*fresh, {held.from, held.to, held.bytes}, held.arrival);
   }
 }
 
@@ -153,18 +167,29 @@ void Senders::forget(const UnitFacts& unit) {
   refused_.clear();
 }
 
-Demand Senders::advance(Nanos now) {
-  Demand all;
+WakeRequest Senders::advance(Nanos now) {
+  WakeRequest all;
   for (auto place = feeds_.begin(); place != feeds_.end();) {
     SensorFeed* const each = place->second.get();
     if (each && each->is_retired()) {
       each->finish();
       place = feeds_.erase(place);
     } else {
-      all.include(each ? each->advance(now) : Demand{});
+      if (each && now < newcomer_until_) {
+        each->expect_newcomer(newcomer_until_);
+      }
+      all.include(each ? each->advance(now) : WakeRequest{});
       ++place;
     }
   }
+  return all;
+}
+
+std::vector<SensorLimits> Senders::limits() const {
+  std::vector<SensorLimits> all(std::max<std::size_t>(feeds_.size(), 1));
+  std::ranges::transform(feeds_, all.begin(), [](const auto& each) {
+    return each.second ? each.second->limits() : SensorLimits{};
+  });
   return all;
 }
 
@@ -188,9 +213,8 @@ void Senders::finish_feeds() {
 
 void Senders::finish() {
   finish_feeds();
-  for (const auto& [address, candidate] : candidates_) {
-    counters_->add(Count::stranger, candidate.held.size());
-    unproven_datagrams_ += candidate.held.size();
+  for (auto& [sender, candidate] : candidates_) {
+    drop_held(candidate, candidate.held.size());
   }
   candidates_.clear();
 }

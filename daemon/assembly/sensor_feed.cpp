@@ -1,8 +1,5 @@
 #include "daemon/assembly/sensor_feed.hpp"
 
-#include "daemon/livox/data.hpp"
-#include "daemon/livox/gen1_status.hpp"
-
 namespace lidard {
 namespace {
 
@@ -13,19 +10,18 @@ constexpr Nanos closing_time = 300us;
 
 }  // namespace
 
-SensorFeed::Tap::Tap(SensorFeed& feed, std::shared_ptr<FeedOutput> to)
+SensorFeed::Branch::Branch(SensorFeed& feed, std::shared_ptr<FeedOutput> to)
     : output(std::move(to)),
       assembler(output->rules(), output->pool(), output->counters(),
                 [&feed, this](BatchPool::Handle batch) { feed.close(*this, std::move(batch)); }),
       on_host_time(output->is_on_host_time()) {}
 
 SensorFeed::SensorFeed(const Wiring& wiring, std::shared_ptr<Vitals> vitals)
-    : wired_model_(wiring.model),
-      model_(wiring.model),
+    : model_(wiring.model),
       vitals_(std::move(vitals)),
-      timeline_(
-          *vitals_, [this](std::span<const Datagram> first) { return begin_sensor_epoch(first); },
-          [this](const Datagram& datagram) { accept(datagram); }) {
+      timeline_(*vitals_, {[this](std::span<const Datagram> first) { begin_sensor_epoch(first); },
+                           [this](Datagram& datagram) { decoder_->complete(datagram); },
+                           [this](const Datagram& datagram) { accept(datagram); }}) {
   wiring_.set(wiring);
 }
 
@@ -43,29 +39,43 @@ void SensorFeed::adopt_wiring() {
     return;
   }
   const Wiring wiring = wiring_.get();
-  if (std::exchange(wired_model_, wiring.model) != wiring.model && wiring.model) {
+  if (wiring.model && wiring.model != model_) {
     end_clock();
-    model_ = wiring.model;
   }
-  taps_.remove_if([&](Tap& tap) {
-    const bool goes = !std::ranges::contains(wiring.outputs, tap.output);
+  model_ = wiring.model;
+  timeline_.expect(limits());
+  branches_.remove_if([&](Branch& branch) {
+    const bool goes = !std::ranges::contains(wiring.outputs, branch.output);
     if (goes) {
-      tap.assembler.end_epoch();
-      tap.output->await(no_frame);
+      branch.assembler.end_epoch();
+      branch.output->await(no_frame, Nanos::min());
     }
     return goes;
   });
   for (const std::shared_ptr<FeedOutput>& output : wiring.outputs) {
-    if (!std::ranges::contains(taps_, output, &Tap::output)) {
-      taps_.emplace_back(*this, output);
+    if (!std::ranges::contains(branches_, output, &Branch::output)) {
+      branches_.emplace_back(*this, output);
     }
   }
   imu_ = wiring.imu;
 }
 
+Parsed SensorFeed::parse(ByteSpan bytes, Arrival arrival) {
+  if (!decoder_) {
+    const Parsed first = parse_datagram(bytes, arrival);
+    if (!first) {
+      return first;
+    }
+    const Driver& driver = first->decoding->driver;
+    decoder_ = driver.make_decoder();
+    vitals_->driver = &driver;
+  }
+  return decoder_->parse(bytes, arrival);
+}
+
 void SensorFeed::push(ByteSpan bytes, Arrival arrival) {
   adopt_wiring();
-  auto parsed = parse_datagram(bytes, arrival);
+  Parsed parsed = parse(bytes, arrival);
   if (!parsed) {
     vitals_->add(parsed.error());
     return;
@@ -78,28 +88,26 @@ void SensorFeed::push(ByteSpan bytes, Arrival arrival) {
     push_imu(datagram);
     return;
   }
-  if (datagram.has_frame_stamp) {
-    spreader_.spread(datagram);
-  }
   vitals_->last_arrival.store(arrival.steady, std::memory_order_relaxed);
   if (datagram.status != vitals_->status.load(std::memory_order_relaxed)) {
     vitals_->status = datagram.status;
-    vitals_->conditions_seen |= gen1::conditions_in(datagram.status);
+    vitals_->conditions_seen |=
+        conditions_in(datagram.status, datagram.decoding->driver.conditions());
   }
   timeline_.push(datagram);
 }
 
 void SensorFeed::begin_epoch(const Datagram& first) {
-  for (Tap& tap : taps_) {
-    tap.assembler.end_epoch();
-    tap.epoch_is_new = true;
+  for (Branch& branch : branches_) {
+    branch.assembler.end_epoch();
+    branch.epoch_is_new = true;
   }
   lock_ = {};
   epoch_ = imu_epochs_.begin(first);
   ++run_;
 }
 
-Timing SensorFeed::begin_sensor_epoch(std::span<const Datagram> first) {
+void SensorFeed::begin_sensor_epoch(std::span<const Datagram> first) {
   const Datagram& next = first.front();
   if (running_) {
     vitals_->last_sensor_step =
@@ -110,18 +118,14 @@ Timing SensorFeed::begin_sensor_epoch(std::span<const Datagram> first) {
   clock_.reset();
   running_ = true;
   newest_.arrival = next.arrival;
-  const Timing timing = infer_timing(first, model_);
-  vitals_->contradicts_model = (first.size() > 2 && timing != infer_timing(first, nullptr)) ||
-                               (model_ && model_->generation != next.generation);
-  return timing;
+  vitals_->contradicts_model = !decoder_->begin_epoch(first, model_);
 }
 
 /// Stamps that leap ahead of the arrivals by less than makes an epoch. It may also be a loss among
 /// datagrams that were sent too fast, so it counts as one; but times do not compare across it.
 bool SensorFeed::is_small_step(const Datagram& datagram) const {
   return datagram.stamp - newest_.stamp > max_slip && clock_.has_line() &&
-         clock_.to_host(datagram.stamp + duration_of(datagram.slot)) - datagram.arrival.steady >
-             max_slip;
+         clock_.to_host(datagram.stamp + datagram.duration) - datagram.arrival.steady > max_slip;
 }
 
 void SensorFeed::accept(const Datagram& datagram) {
@@ -132,18 +136,18 @@ void SensorFeed::accept(const Datagram& datagram) {
     begin_epoch(datagram);
   }
   if (is_small_step(datagram)) {
-    for (Tap& tap : taps_) {
-      if (tap.on_host_time) {
-        tap.assembler.end_epoch();
+    for (Branch& branch : branches_) {
+      if (branch.on_host_time) {
+        branch.assembler.end_epoch();
       }
     }
     ++run_;
   }
-  newest_ = datagram;
-  newest_.samples = {};
-  clock_.observe(datagram.stamp + duration_of(datagram.slot), datagram.arrival.steady);
-  for (Tap& tap : taps_) {
-    tap.assembler.push(datagram, tap.on_host_time ? host_clock_at(datagram.stamp).shift : 0ns);
+  newest_ = {datagram.stamp, datagram.arrival, datagram.time_source};
+  clock_.observe(datagram.stamp + datagram.duration, datagram.arrival.steady);
+  for (Branch& branch : branches_) {
+    branch.assembler.push(datagram,
+                          branch.on_host_time ? host_clock_at(datagram.stamp).shift : 0ns);
   }
 }
 
@@ -159,23 +163,21 @@ Nanos SensorFeed::to_utc(Nanos stamp) const {
   return stamp + host_clock_at(stamp).shift + newest_.arrival.replayed_after;
 }
 
-void SensorFeed::close(Tap& tap, BatchPool::Handle batch) {
-  lidard_frame_header& header = batch->header;
-  const Nanos start(header.start_sensor_ns);
-  const auto source = static_cast<lidard_time_source>(header.time_source);
+void SensorFeed::close(Branch& branch, BatchPool::Handle batch) {
+  FrameInfo& info = batch->info;
+  const Nanos start = info.start;
+  const lidard_time_source source = info.time_source;
   const Nanos measured = clock_.to_host(start) + newest_.arrival.utc_offset() - start;
   lock_.observe(source, measured);
-  header.start_host_ns = to_utc(start).count();
-  header.time_sync = lock_.state();
-  header.epoch = epoch_;
-  if (std::exchange(tap.epoch_is_new, false)) {
-    header.flags |= LIDARD_FRAME_NEW_EPOCH;
-  }
-  batch->placement.clock = tap.on_host_time ? host_clock_at(start) : ClockMap{};
+  info.start_host = to_utc(start);
+  info.time_sync = lock_.state();
+  info.epoch = epoch_;
+  info.is_new_epoch = std::exchange(branch.epoch_is_new, false);
+  batch->placement.clock = branch.on_host_time ? host_clock_at(start) : ClockMap{};
   batch->placement.arrival = newest_.arrival;
   batch->placement.model = model_;
   batch->placement.run = run_;
-  tap.output->frame(std::move(batch));
+  branch.output->frame(std::move(batch));
   vitals_->clock.set({source, lock_.state(), -measured, -clock_.drift() * 1e6, epoch_});
 }
 
@@ -191,41 +193,43 @@ void SensorFeed::push_imu(const Datagram& datagram) {
   const Nanos utc = on_known_clock ? to_utc(datagram.stamp) : datagram.arrival.utc;
   const bool first_of_epoch = std::exchange(last_imu_epoch_, epoch) != epoch;
   vitals_->add(Count::imu_samples);
-  lidard_frame_header header{.start_sensor_ns = datagram.stamp.count(),
-                             .start_host_ns = utc.count(),
-                             .received_host_ns = datagram.arrival.utc.count(),
-                             .datagrams = 1,
-                             .epoch = *epoch,
-                             .flags = first_of_epoch ? std::uint32_t{LIDARD_FRAME_NEW_EPOCH} : 0,
-                             .time_source = datagram.time_source,
-                             .sensor_status = datagram.status,
-                             .time_sync = on_known_clock ? lock_.state() : LIDARD_SYNC_NONE};
-  imu_times_.hold(header);
-  const ImuReading reading{header, load<ImuSample>(datagram.samples, 0), model_,
+  const ImuReading reading{{.start = datagram.stamp,
+                            .start_host = imu_times_.next(utc, first_of_epoch),
+                            .received = datagram.arrival.utc,
+                            .datagrams = 1,
+                            .epoch = *epoch,
+                            .is_new_epoch = first_of_epoch,
+                            .time_source = datagram.time_source,
+                            .time_sync = on_known_clock ? lock_.state() : LIDARD_SYNC_NONE,
+                            .sensor_status = datagram.status},
+                           decoder_->imu_sample(datagram),
+                           model_,
                            on_known_clock ? run_ : run_ + 1};
   if (imu_) {
     imu_->imu(reading);
   }
-  for (const Tap& tap : taps_) {
-    tap.output->imu(reading);
+  for (const Branch& branch : branches_) {
+    branch.output->imu(reading);
   }
 }
 
-Demand SensorFeed::advance(Tap& tap, Nanos now) const {
-  tap.assembler.advance(now);
-  tap.output->await(tap.assembler.awaited());
-  const Assembler::Outlook outlook = tap.assembler.outlook();
+/// Lets the output work on the frame that is open, and says when that needs its sockets read.
+WakeRequest SensorFeed::look_ahead(Branch& branch, Nanos now) const {
+  const Assembler::Outlook outlook = branch.assembler.outlook();
   if (outlook.deadline == never) {
-    const Nanos alert_until = newest_.arrival.steady + alert_after_silence;
-    return running_ && now < alert_until ? Demand{alert_until, true} : Demand{};
+    // An epoch's first datagrams are taken as they come too, since merged frames wait for them.
+    const Nanos alert_until = vitals_->last_arrival.load() + alert_after_silence;
+    return (running_ || timeline_.has_suspects()) && now < alert_until
+               ? WakeRequest{alert_until, true}
+               : WakeRequest{};
   }
   const auto before_last = [due = outlook.last_datagram_due](Nanos lead) {
     return due == never ? never : due - lead;
   };
-  const Nanos notice = before_last(std::max(tap.output->notice(), closing_time));
+  const Nanos notice = before_last(std::max(branch.output->notice(), closing_time));
   const Nanos closing = before_last(closing_time);
-  if (Batch* open = tap.assembler.next_to_close()) {
-    tap.output->progress(*open, now >= notice);
+  if (Batch* open = branch.assembler.next_to_close()) {
+    branch.output->progress(*open, now >= notice);
   }
   if (now >= closing) {
     return {outlook.deadline, true};
@@ -233,38 +237,49 @@ Demand SensorFeed::advance(Tap& tap, Nanos now) const {
   return {std::min(now < notice ? notice : closing, outlook.deadline)};
 }
 
-Demand SensorFeed::advance(Nanos now) {
-  if (!taps_.empty() || imu_) {
+WakeRequest SensorFeed::advance(Nanos now) {
+  if (!branches_.empty() || imu_) {
     adopt_wiring();
   }
-  Demand demand;
-  for (Tap& tap : taps_) {
-    demand.include(advance(tap, now));
+  WakeRequest wake;
+  for (Branch& branch : branches_) {
+    branch.assembler.set_grace(branch.output->rules().grace);
+    branch.assembler.advance(now);
+    wake.include({branch.output->await(branch.assembler.awaited(), now)});
+    wake.include(look_ahead(branch, now));
   }
-  return demand;
+  return wake;
+}
+
+void SensorFeed::expect_newcomer(Nanos until) {
+  adopt_wiring();
+  for (const Branch& branch : branches_) {
+    branch.output->expect_newcomer(until);
+  }
 }
 
 void SensorFeed::decide_suspects() {
   timeline_.finish();
-  for (const Tap& tap : taps_) {
-    tap.output->await(tap.assembler.awaited());
+  for (const Branch& branch : branches_) {
+    branch.output->await(branch.assembler.awaited(), Nanos::min());
   }
 }
 
 void SensorFeed::end_clock() {
-  timeline_.finish();
-  for (Tap& tap : taps_) {
-    tap.assembler.end_epoch();
-    tap.output->await(no_frame);
+  decide_suspects();
+  for (Branch& branch : branches_) {
+    branch.assembler.end_epoch();
+    branch.output->await(no_frame, Nanos::min());
   }
   running_ = false;
+  decoder_.reset();
   imu_epochs_.end_clock();
 }
 
 void SensorFeed::finish() {
   end_clock();
   // Perhaps no thread will serve this feed again, and it must not keep replaced streams alive.
-  taps_.clear();
+  branches_.clear();
   imu_.reset();
   wiring_is_new_ = true;
 }

@@ -5,9 +5,8 @@
 #include "daemon/assembly/feed_output.hpp"
 #include "daemon/assembly/host_clock.hpp"
 #include "daemon/assembly/imu_epochs.hpp"
+#include "daemon/assembly/monotonic_stamp.hpp"
 #include "daemon/assembly/pps_counter.hpp"
-#include "daemon/assembly/ratchet.hpp"
-#include "daemon/assembly/scan_spreader.hpp"
 #include "daemon/assembly/timeline.hpp"
 #include "daemon/assembly/utc_lock.hpp"
 #include "daemon/assembly/vitals.hpp"
@@ -24,11 +23,11 @@ struct Wiring {
 };
 
 /// When a feed next needs its sockets read.
-struct Demand {
+struct WakeRequest {
   Nanos at = never;
   bool each_datagram = false;  ///< Also as soon as anything arrives.
 
-  void include(const Demand& other) {
+  void include(const WakeRequest& other) {
     at = std::min(at, other.at);
     each_datagram = each_datagram || other.each_datagram;
   }
@@ -42,13 +41,15 @@ class SensorFeed {
   SensorFeed(const SensorFeed&) = delete;
   SensorFeed& operator=(const SensorFeed&) = delete;
 
-  /// Takes effect at the next epoch.
-  void set_model(const Model* model) { model_ = model; }
-
   void push(ByteSpan bytes, Arrival arrival);
 
   /// Call after pushing all that had come by `now`.
-  Demand advance(Nanos now);
+  WakeRequest advance(Nanos now);
+
+  /// Tells its merged streams that one of their sensors may start by then.
+  void expect_newcomer(Nanos until);
+
+  SensorLimits limits() const { return limits_of(model_); }
 
   bool look_for_imu_readers() const { return imu_ && imu_->look_for_readers(); }
 
@@ -68,8 +69,8 @@ class SensorFeed {
 
  private:
   /// The frames of one output.
-  struct Tap {
-    Tap(SensorFeed& feed, std::shared_ptr<FeedOutput> to);
+  struct Branch {
+    Branch(SensorFeed& feed, std::shared_ptr<FeedOutput> to);
 
     std::shared_ptr<FeedOutput> output;
     Assembler assembler;
@@ -79,12 +80,13 @@ class SensorFeed {
 
   void adopt_wiring();
   void end_clock();
-  Timing begin_sensor_epoch(std::span<const Datagram> first);
+  Parsed parse(ByteSpan bytes, Arrival arrival);
+  void begin_sensor_epoch(std::span<const Datagram> first);
   void begin_epoch(const Datagram& first);
   bool is_small_step(const Datagram& datagram) const;
   void accept(const Datagram& datagram);
-  void close(Tap& tap, BatchPool::Handle batch);
-  Demand advance(Tap& tap, Nanos now) const;
+  void close(Branch& branch, BatchPool::Handle batch);
+  WakeRequest look_ahead(Branch& branch, Nanos now) const;
   void push_imu(const Datagram& datagram);
   ClockMap host_clock_at(Nanos stamp) const;
   Nanos to_utc(Nanos stamp) const;
@@ -93,23 +95,29 @@ class SensorFeed {
   std::atomic<bool> wiring_is_new_ = true;
   std::atomic<bool> retired_ = false;
 
-  const Model* wired_model_;
   const Model* model_;
-  std::list<Tap> taps_;
+  std::list<Branch> branches_;
   std::shared_ptr<ImuOutput> imu_;
   std::shared_ptr<Vitals> vitals_;
   PpsCounter pps_;
-  ScanSpreader spreader_;
+  std::unique_ptr<Decoder> decoder_;  ///< Of the maker whose data came first.
   Timeline timeline_;
   HostClock clock_;
   UtcLock lock_;
   std::uint32_t epoch_ = 0;
   std::uint32_t run_ = 0;
   bool running_ = false;
-  Datagram newest_;  ///< Without its samples.
+
+  /// Of the last datagram that was accepted.
+  struct {
+    Nanos stamp{};
+    Arrival arrival{};
+    lidard_time_source time_source = LIDARD_TIME_UNSYNCED;
+  } newest_;
+
   ImuEpochs imu_epochs_{*vitals_};
   std::optional<std::uint32_t> last_imu_epoch_;
-  Ratchet imu_times_{1us};
+  MonotonicStamp imu_times_{1us};
 };
 
 }  // namespace lidard

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 
+#include "daemon/assembly/batch.hpp"
+
 namespace lidard {
 namespace {
 
 constexpr Nanos max_reordering = 500ms;
-constexpr std::size_t history_length = 4096;  // That long at the highest datagram rate.
 // Copies that come later than this, and have had no new data among them, are a file played again.
 constexpr Nanos max_duplicate_delay = 80ms;
 constexpr Nanos max_lead = 100ms;  // Of stamps over arrivals, across a gap.
@@ -29,17 +30,18 @@ bool agree(const Datagram& a, const Datagram& b) {
 
 }  // namespace
 
-Timeline::Timeline(Vitals& vitals, BeginEpoch begin_epoch, Accept accept)
-    : vitals_(vitals),
-      begin_epoch_(std::move(begin_epoch)),
-      accept_(std::move(accept)),
-      history_(history_length) {
-  suspects_.reserve(max_suspects);
+Timeline::Timeline(Vitals& vitals, Callbacks callbacks)
+    : vitals_(vitals), callbacks_(std::move(callbacks)) {
+  expect({});
+}
+
+void Timeline::expect(const SensorLimits& limits) {
+  history_.rset_capacity(FrameLimits::of(limits, max_reordering).datagrams);
 }
 
 void Timeline::push(const Datagram& datagram) {
   Datagram timed = datagram;
-  timed.apply(timing_);
+  callbacks_.complete(timed);
   Verdict verdict = Verdict::suspect;
   if (!history_.empty() && datagram.time_source == source_) {
     verdict = datagram.stamp > history_.back().stamp ? judge_newer(timed) : judge_older(timed);
@@ -92,13 +94,13 @@ Timeline::Verdict Timeline::judge_older(const Datagram& datagram) const {
                                                                               : Verdict::suspect;
   }
   const bool fills_a_gap =
-      after->stamp - datagram.stamp > duration_of(datagram.slot) * 3 / 4 &&
+      after->stamp - datagram.stamp > datagram.duration * 3 / 4 &&
       (after == history_.begin() || datagram.stamp - after[-1].stamp > after[-1].duration * 3 / 4);
   return fills_a_gap ? Verdict::fits : Verdict::suspect;
 }
 
 void Timeline::accept(const Datagram& datagram) {
-  const Seen seen{datagram.stamp, duration_of(datagram.slot), datagram.arrival.steady,
+  const Seen seen{datagram.stamp, datagram.duration, datagram.arrival.steady,
                   fingerprint(datagram)};
   if (history_.empty() || seen.stamp > history_.back().stamp) {
     const Nanos delay = seen.received - seen.stamp;
@@ -107,7 +109,7 @@ void Timeline::accept(const Datagram& datagram) {
   } else {
     history_.insert(std::ranges::lower_bound(history_, seen.stamp, {}, &Seen::stamp), seen);
   }
-  accept_(datagram);
+  callbacks_.accept(datagram);
 }
 
 void Timeline::hold(const Datagram& datagram) {
@@ -124,7 +126,7 @@ void Timeline::hold(const Datagram& datagram) {
     suspects_.erase(suspects_.begin());
     vitals_.add(Count::stray);
   }
-  std::ranges::copy(datagram.samples, suspects_.emplace_back(Suspect{datagram}).samples.begin());
+  suspects_.push_back({datagram, Bytes(datagram.samples.begin(), datagram.samples.end())});
   if (agreeing >= suspects_for_an_epoch) {
     release_suspects();
   }
@@ -133,8 +135,7 @@ void Timeline::hold(const Datagram& datagram) {
 void Timeline::release_suspects() {
   std::vector<Datagram> rest;
   for (const Suspect& suspect : suspects_) {
-    rest.emplace_back(suspect.datagram).samples =
-        ByteSpan(suspect.samples).first(suspect.datagram.samples.size());
+    rest.emplace_back(suspect.datagram).samples = suspect.samples;
   }
   const bool is_all_there_is = history_.empty() && rest.size() == 1;
   while (!rest.empty()) {
@@ -143,11 +144,11 @@ void Timeline::release_suspects() {
     const std::span group(rest.begin(), others.begin());
     if (group.size() > 1 || is_all_there_is) {
       std::ranges::sort(group, {}, &Datagram::stamp);
-      timing_ = begin_epoch_(group);
+      callbacks_.begin_epoch(group);
       source_ = group.front().time_source;
       history_.clear();
       for (Datagram& datagram : group) {
-        datagram.apply(timing_);
+        callbacks_.complete(datagram);
         accept(datagram);
       }
     } else {

@@ -6,7 +6,7 @@
 
 #include "daemon/assembly/rival_watch.hpp"
 #include "daemon/assembly/vitals.hpp"
-#include "daemon/livox/datagram.hpp"
+#include "daemon/sensor/datagram.hpp"
 
 namespace lidard {
 
@@ -17,14 +17,25 @@ namespace lidard {
 /// first epoch begins the same way.
 class Timeline {
  public:
-  /// Gets an epoch's first datagrams in stamp order, before they are accepted.
-  using BeginEpoch = std::function<Timing(std::span<const Datagram>)>;
-  /// Gets each stamp of an epoch once, with the timing applied.
-  using Accept = std::function<void(const Datagram&)>;
+  struct Callbacks {
+    /// Gets an epoch's first datagrams in stamp order, before they are accepted.
+    std::function<void(std::span<const Datagram>)> begin_epoch;
 
-  Timeline(Vitals& vitals, BeginEpoch begin_epoch, Accept accept);
+    /// As a Decoder's.
+    std::function<void(Datagram&)> complete;
+
+    /// Gets each stamp of an epoch once, in a complete datagram.
+    std::function<void(const Datagram&)> accept;
+  };
+
+  Timeline(Vitals& vitals, Callbacks callbacks);
+
+  /// Makes room to remember as many datagrams as such a sensor sends in the time of a reordering.
+  void expect(const SensorLimits& limits);
 
   void push(const Datagram& datagram);
+
+  bool has_suspects() const { return !suspects_.empty(); }
 
   /// No more will follow on this clock: decides about the suspects now.
   void finish();
@@ -39,7 +50,7 @@ class Timeline {
 
   struct Suspect {
     Datagram datagram;
-    std::array<std::uint8_t, max_sample_bytes> samples;
+    Bytes samples;
   };
 
   enum class Verdict { fits, duplicate, suspect };
@@ -51,9 +62,7 @@ class Timeline {
   void release_suspects();
 
   Vitals& vitals_;
-  BeginEpoch begin_epoch_;
-  Accept accept_;
-  Timing timing_;
+  Callbacks callbacks_;
   lidard_time_source source_ = LIDARD_TIME_UNSYNCED;
   boost::circular_buffer<Seen> history_;  ///< In stamp order; empty before an epoch.
   Nanos least_delay_{};                   ///< Of arrival minus stamp, lately.

@@ -7,27 +7,11 @@
 #include <vector>
 
 #include "daemon/assembly/counters.hpp"
+#include "daemon/base/last_failure.hpp"
+#include "daemon/sensor/driver.hpp"
 #include "kernels/stage_times.hpp"
 
 namespace lidard {
-
-/// A small value that one thread replaces and others copy.
-template <class Value>
-class Shared {
- public:
-  void set(const Value& value) {
-    const std::scoped_lock lock(mutex_);
-    value_ = value;
-  }
-  Value get() const {
-    const std::scoped_lock lock(mutex_);
-    return value_;
-  }
-
- private:
-  mutable std::mutex mutex_;
-  Value value_{};
-};
 
 /// A stream's last latencies, from the kernel's receipt to publication.
 class Latencies {
@@ -76,8 +60,10 @@ inline constexpr std::string_view address_shared =
 /// What the data path tells the control thread about a point stream. It outlives reloads.
 struct StreamVitals : Counters {
   Shared<StageTimes> stage_times;
-  Latencies point_latencies;
+  Latencies point_latencies, imu_latencies;
   Shared<std::string> camera_problem;
+  Shared<std::string> device_failure;  ///< Why the stream is on the host for now; else empty.
+  LastFailure frame_failure;           ///< Why a frame could not be made at all.
   std::atomic<std::uint64_t> rival_signs = 0;  ///< Of a second unit at the address; see RivalWatch.
   std::atomic<std::uint64_t> missing_sensors = 0;   ///< Of the last frame.
   std::atomic<std::uint64_t> late_imu_samples = 0;  ///< The part of Count::late that has no points.
@@ -85,7 +71,8 @@ struct StreamVitals : Counters {
 
 /// The same about a sensor and its own streams. It also outlives reconnections.
 struct Vitals : StreamVitals {
-  std::atomic<Nanos> last_arrival{-24h};  ///< Of points, on the steady clock.
+  std::atomic<Nanos> last_arrival{-24h};        ///< Of points, on the steady clock.
+  std::atomic<const Driver*> driver = nullptr;  ///< Once there has been data.
   std::atomic<std::uint32_t> status = 0;
   std::atomic<std::uint32_t> conditions_seen = 0;  ///< Since the monitor last took them.
   std::atomic<std::uint32_t> epochs = 0;
@@ -93,7 +80,6 @@ struct Vitals : StreamVitals {
   std::atomic<Nanos> last_host_step{};
   std::atomic<bool> contradicts_model = false;
   Shared<ClockReport> clock;
-  Latencies imu_latencies;
 };
 
 }  // namespace lidard

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "daemon/livox/bytes.hpp"
+#include "daemon/base/bytes.hpp"
 
 namespace lidard {
 

@@ -80,6 +80,7 @@ std::optional<Capture::Record> Capture::next() {
 }
 
 void Capture::push(const Record& record, Senders& senders) {
+  senders.expect_newcomer(never);  // Nothing in a file says that a sensor is about to start.
   if (record.follows_break) {
     senders.finish_feeds();
   }
@@ -94,7 +95,7 @@ void Capture::finish(Senders& senders) const {
   senders.finish();
 }
 
-StoredUnits Capture::preview(Nanos length) {
+StoredUnits Capture::first_units(Nanos length) {
   if (!units().empty()) {
     return units();  // Any other unit's list may be still to come.
   }
@@ -108,9 +109,9 @@ StoredUnits Capture::preview(Nanos length) {
   return census.finish();
 }
 
-StoredUnits Capture::survey() {
+StoredUnits Capture::all_units() {
   if (!std::ranges::all_of(paths_, can_read_again)) {
-    return preview(1s);
+    return first_units(1s);
   }
   Capture again(paths_);
   Census census(again);
@@ -137,7 +138,7 @@ std::vector<std::string> Capture::warnings(const Senders& senders) const {
   if (const std::string rejects =
           describe_growth(senders.counters().snapshot(), {}, Count::unknown_type);
       !rejects.empty()) {
-    all.push_back("dropped malformed Livox datagrams: " + rejects);
+    all.push_back(fmt::format("dropped malformed {} datagrams: {}", maker_names(), rejects));
   }
   return all;
 }
@@ -147,8 +148,9 @@ std::string Capture::error() const { return fmt::format("{}", fmt::join(files_.e
 std::runtime_error Capture::no_data_error(const Senders& senders) const {
   std::vector<std::string> causes{
       senders.counters()[Count::stranger] > 0
-          ? fmt::format("{} has Livox data, but none of a chosen sensor", name())
-          : fmt::format("{} has no Livox point data in its {} packets", name(), files_.packets())};
+          ? fmt::format("{} has {} data, but none of a chosen sensor", name(), maker_names())
+          : fmt::format("{} has no {} point data in its {} packets", name(), maker_names(),
+                        files_.packets())};
   std::ranges::copy(warnings(senders), std::back_inserter(causes));
   std::ranges::copy(files_.errors(), std::back_inserter(causes));
   return std::runtime_error(fmt::format("{}", fmt::join(causes, "; ")));

@@ -34,9 +34,10 @@ class Capture {
   const StoredUnits& units() const { return lists_.units(); }
 
   /// Before the first record: the listed units, or else those that send at the start, by name.
-  StoredUnits preview(Nanos length);
-  /// The same, from all of the files: each listed unit, and then each other. A pipe is previewed.
-  StoredUnits survey();
+  StoredUnits first_units(Nanos length);
+  /// The same, from all of the files: each listed unit, and then each other. Of a pipe, the first
+  /// ones.
+  StoredUnits all_units();
 
   const std::string& name() const { return files_.name(); }
   double progress() const { return files_.progress(); }

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "daemon/livox/data.hpp"
+#include "daemon/sensor/driver.hpp"
 
 namespace lidard {
 namespace {
@@ -11,7 +11,7 @@ constexpr Nanos max_silence = 5s;
 // A capture of several interfaces may hold each one's packets in blocks.
 constexpr Nanos max_time_back = 400ms;
 constexpr Nanos max_stamp_back = 50ms;
-constexpr Nanos max_stamp_step = 100ms;  // That of an Avia 2, whose stamps are those of its scans.
+constexpr Nanos max_stamp_step = 100ms;  // Some sensors stamp only their scans.
 constexpr Nanos stretch_length = 250ms;
 constexpr Nanos evidence_time = 400ms;  // After a stall, the backlog has been delivered by then.
 constexpr std::size_t max_tracks = 4 * max_sensors;

@@ -2,19 +2,29 @@
 
 #include <fmt/format.h>
 
+#include "daemon/sensor/driver.hpp"
+
 namespace lidard {
 
 std::unique_ptr<CaptureReader> CaptureReader::open(const std::string& path) {
   const std::string name = input_name(path);
   std::unique_ptr<ByteSource> source = ByteSource::open(path);
   const bool is_empty = source->peek(1).empty();
-  for (const auto open_kind : {open_pcap, open_pcapng, open_lvx}) {
+  for (const auto open_kind : {open_pcap, open_pcapng}) {
     if (std::unique_ptr<CaptureReader> reader = open_kind(name, source)) {
       return reader;
     }
   }
-  throw std::runtime_error(fmt::format("{} is not a pcap, pcapng, LVX or LVX2 file{}", name,
-                                       is_empty ? ": it is empty" : ", plain or in gzip or zstd"));
+  std::vector<std::string_view> kinds{"pcap", "pcapng"};
+  for (const FileFormats* formats : drivers_with<FileFormats>()) {
+    if (std::unique_ptr<CaptureReader> reader = formats->open_file(name, source)) {
+      return reader;
+    }
+    std::ranges::copy(formats->format_names(), std::back_inserter(kinds));
+  }
+  throw std::runtime_error(fmt::format(
+      "{} is not a {} or {} file{}", name, fmt::join(kinds.begin(), kinds.end() - 1, ", "),
+      kinds.back(), is_empty ? ": it is empty" : ", plain or in gzip or zstd"));
 }
 
 void CaptureReader::note_damage(std::uint64_t from) {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "daemon/capture/byte_source.hpp"
-#include "daemon/capture/stored_units.hpp"
+#include "daemon/sensor/stored_units.hpp"
 
 namespace lidard {
 
@@ -19,7 +19,8 @@ class CaptureReader {
     std::shared_ptr<const StoredUnits> list;  ///< If it is set, there is no packet.
   };
 
-  /// For pcap, pcapng, LVX and LVX2, by the content. Throws std::runtime_error for anything else.
+  /// For pcap, pcapng and the makers' own formats, by the content. Throws std::runtime_error for
+  /// anything else.
   static std::unique_ptr<CaptureReader> open(const std::string& path);
 
   CaptureReader(const CaptureReader&) = delete;
@@ -59,7 +60,19 @@ std::unique_ptr<CaptureReader> open_pcap(const std::string& name,
                                          std::unique_ptr<ByteSource>& source);
 std::unique_ptr<CaptureReader> open_pcapng(const std::string& name,
                                            std::unique_ptr<ByteSource>& source);
-std::unique_ptr<CaptureReader> open_lvx(const std::string& name,
-                                        std::unique_ptr<ByteSource>& source);
+
+/// The part of a Driver that reads its maker's own recordings.
+class FileFormats {
+ public:
+  /// For messages.
+  virtual std::vector<std::string_view> format_names() const = 0;
+
+  /// As `open_pcap`.
+  virtual std::unique_ptr<CaptureReader> open_file(const std::string& name,
+                                                   std::unique_ptr<ByteSource>& source) const = 0;
+
+ protected:
+  ~FileFormats() = default;
+};
 
 }  // namespace lidard

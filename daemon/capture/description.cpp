@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "daemon/livox/label.hpp"
+#include "daemon/sensor/driver.hpp"
 #include "shm_protocol/names.hpp"
 
 namespace lidard {
@@ -20,8 +20,8 @@ UnitFacts parse_unit(const nlohmann::json& item) {
   }
   return {.sender = {parse_ipv4(item.at("address")), item.at("slot"), item.at("head")},
           .is_on_hub = item.at("slot") != 0,
-          .serial = normalise_serial(item.at("serial").get<std::string>()).value_or(""),
-          .model = model.empty() ? nullptr : &model_named(model),
+          .serial = plain_serial(item.at("serial").get<std::string>()).value_or(""),
+          .model = model.empty() ? nullptr : &find_model(model),
           .stored_pose = Pose{x, y, z, roll, pitch, yaw},
           .stored_name = point_stream_name(item.at("name"))};
 }

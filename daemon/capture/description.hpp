@@ -3,7 +3,7 @@
 
 #include <expected>
 
-#include "daemon/capture/stored_units.hpp"
+#include "daemon/sensor/stored_units.hpp"
 
 namespace lidard {
 

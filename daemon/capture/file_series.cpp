@@ -35,7 +35,7 @@ std::int64_t sum_of(const std::map<std::uint64_t, std::uint64_t>& sizes) {
 
 }  // namespace
 
-FileSeries::FileSeries(RecordPlan plan) : plan_(std::move(plan)) {
+void FileSeries::check() const {
   if (::access((folder() / ".").c_str(), W_OK | X_OK) != 0) {
     throw_errno("cannot record in " + quote(folder().string()));
   }
@@ -53,7 +53,7 @@ fs::path FileSeries::path_of(std::uint64_t number) const {
                                                  number, path.extension().string()));
 }
 
-FileSeries::Sizes FileSeries::survey() const {
+FileSeries::Sizes FileSeries::list_files() const {
   Sizes files;
   const std::size_t number_at = path_of(0).stem().string().size() + number_mark.size();
   for (const auto& entry : fs::directory_iterator(folder())) {
@@ -72,7 +72,7 @@ FileSeries::Sizes FileSeries::survey() const {
 
 /// Those that the plan allows to be deleted.
 FileSeries::Sizes FileSeries::old_recordings() const {
-  Sizes files = plan_.total_bytes ? survey() : Sizes();
+  Sizes files = plan_.total_bytes ? list_files() : Sizes();
   std::erase_if(files, [this](const auto& each) {
     return each.first >= newest_ || !is_recording(path_of(each.first));
   });
@@ -127,7 +127,8 @@ std::uint64_t FileSeries::make_room(std::uint64_t bytes) {
 }
 
 FileSeries::File FileSeries::begin_file() {
-  const Sizes files = survey();
+  check();
+  const Sizes files = list_files();
   // An empty file, as from mktemp or a power cut, is taken.
   const bool reuses = !files.empty() && files.rbegin()->second == 0;
   newest_ = files.empty() ? newest_ : files.rbegin()->first + (reuses ? 0 : 1);

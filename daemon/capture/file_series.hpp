@@ -30,7 +30,10 @@ class FileSeries {
     std::uint64_t max_bytes = 0;
   };
 
-  explicit FileSeries(RecordPlan plan);
+  explicit FileSeries(RecordPlan plan) : plan_(std::move(plan)) {}
+
+  /// Throws if no file could be written there.
+  void check() const;
 
   /// An empty file at the end of the series.
   File begin_file();
@@ -49,7 +52,7 @@ class FileSeries {
 
   std::filesystem::path folder() const { return path_of(0).parent_path(); }
   std::filesystem::path path_of(std::uint64_t number) const;
-  Sizes survey() const;
+  Sizes list_files() const;
   Sizes old_recordings() const;
   void evict(std::int64_t bytes, const Sizes& recordings);
 

@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "daemon/livox/address.hpp"
-#include "daemon/livox/bytes.hpp"
+#include "daemon/base/address.hpp"
+#include "daemon/base/bytes.hpp"
 
 namespace lidard {
 

@@ -5,19 +5,9 @@
 
 #include "daemon/capture/description.hpp"
 #include "daemon/capture/packet.hpp"
-#include "daemon/livox/data.hpp"
-#include "daemon/livox/gen1_control.hpp"
+#include "daemon/sensor/driver.hpp"
 
 namespace lidard {
-namespace {
-
-/// Whether the start of a payload looks like a data datagram's.
-bool may_be_data(ByteSpan start) {
-  return start[0] == gen1::data_version || (start[0] == gen2::data_version && start.size() > 7 &&
-                                            load<std::uint16_t>(start, 5) == 96);
-}
-
-}  // namespace
 
 std::optional<CaptureReader::Record> PacketReader::take(std::uint32_t link_type, Nanos time,
                                                         ByteSpan packet) {
@@ -29,7 +19,7 @@ std::optional<CaptureReader::Record> PacketReader::take(std::uint32_t link_type,
     return std::nullopt;
   }
   const std::optional<UdpPacket> udp = find_udp(*link, packet);
-  if (!udp || udp->payload.empty() || udp->payload[0] == gen1::start_of_frame) {
+  if (!udp || udp->payload.empty() || classify(udp->payload) == Driver::Traffic::control) {
     return std::nullopt;
   }
   if (udp->from.address.is_any() && is_description(udp->payload)) {
@@ -42,7 +32,7 @@ std::optional<CaptureReader::Record> PacketReader::take(std::uint32_t link_type,
   }
   if (udp->is_cut) {
     (udp->is_fragment ? fragmented_datagrams_ : partial_datagrams_) +=
-        may_be_data(udp->payload) ? 1 : 0;
+        classify(udp->payload) == Driver::Traffic::data ? 1 : 0;
     return std::nullopt;
   }
   return Record{time, *udp};

@@ -3,12 +3,13 @@
 #include <fmt/format.h>
 #include <pthread.h>
 
+#include <bit>
 #include <csignal>
 
 namespace lidard {
 namespace {
 
-constexpr std::size_t queued_datagrams = 16'384;  // 2 s of a triple-return Avia, in 23 MB.
+constexpr std::size_t queue_bytes = 23'000'000;  // 2 s of a triple-return Avia.
 constexpr Nanos writing_interval = 25ms;  // 64 such sensors fill 4/5 of the queue in that time.
 
 }  // namespace
@@ -18,20 +19,27 @@ std::string RecordingTotals::describe() const {
                      written.load(), missing.load(), cause.get());
 }
 
+void Recorder::prepare() {
+  const std::scoped_lock lock(mutex_);
+  if (!has_thread_) {
+    std::ignore = std::signal(SIGXFSZ, SIG_IGN);  // A limit on file sizes is then a failed write.
+    payload_.resize(65'536);
+    queue_ = std::make_unique<boost::lockfree::spsc_queue<std::uint8_t>>(queue_bytes);
+    thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
+    has_thread_ = true;
+  }
+}
+
 void Recorder::follow(const RecordPlan& plan) {
-  if (plan == plan_) {
+  if (std::exchange(plan_, plan) == plan) {
     return;
   }
   auto recording = plan.path.empty() ? nullptr : std::make_unique<Recording>(plan);
-  plan_ = plan;
   const std::scoped_lock lock(mutex_);
-  changes_.push_back({pushed_, units_, std::move(recording)});
-  if (!std::exchange(has_thread_, true)) {
-    std::ignore = std::signal(SIGXFSZ, SIG_IGN);  // A limit on file sizes is then a failed write.
-    queue_ = std::make_unique<boost::lockfree::spsc_queue<Item>>(queued_datagrams);
-    thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
+  if (has_thread_) {
+    changes_.push_back({pushed_, units_, std::move(recording)});
+    is_on_ = !plan.path.empty();
   }
-  is_on_ = !plan.path.empty();
 }
 
 void Recorder::describe(const StoredUnits& units) {
@@ -42,19 +50,26 @@ void Recorder::describe(const StoredUnits& units) {
 }
 
 void Recorder::push(const UdpPacket& packet, Nanos utc) {
-  if (!is_on_.load(std::memory_order_acquire) || packet.payload.size() > max_datagram_bytes) {
+  if (!is_on_.load(std::memory_order_acquire)) {
     return;
   }
-  Item item{utc, packet.from, packet.to, static_cast<std::uint16_t>(packet.payload.size())};
-  std::ranges::copy(packet.payload, item.bytes.begin());
   if (is_replay_ && totals_.missing > 0) {
     throw std::runtime_error(totals_.describe());
   }
-  while (is_replay_ && queue_->write_available() == 0) {
+  const auto item = std::bit_cast<std::array<std::uint8_t, sizeof(Item)>>(
+      Item{utc, packet.from, packet.to, static_cast<std::uint32_t>(packet.payload.size())});
+  while (queue_->write_available() < item.size() + packet.payload.size()) {
+    if (!is_replay_) {
+      ++dropped_;
+      return;
+    }
+    is_full_ = true;
     wake_.notify_all();
     std::this_thread::sleep_for(1ms);
   }
-  ++(queue_->push(item) ? pushed_ : dropped_);
+  queue_->push(item.data(), item.size());
+  queue_->push(packet.payload.data(), packet.payload.size());
+  ++pushed_;
 }
 
 void Recorder::look(std::vector<Problem>& problems, Nanos now) {
@@ -79,16 +94,20 @@ void Recorder::look(std::vector<Problem>& problems, Nanos now) {
 }
 
 /// After a failure, datagrams are left out for a while.
+void Recorder::note_failure(const std::string& text) {
+  retry_at_ = is_replay_ ? never : steady_now() + 2s;
+  totals_.cause.set(text);
+  const std::scoped_lock lock(mutex_);
+  failure_ = text;
+}
+
 void Recorder::attempt(const std::function<void()>& step) {
   try {
     if (recording_) {
       step();
     }
-  } catch (const std::runtime_error& error) {
-    retry_at_ = is_replay_ ? never : steady_now() + 2s;
-    totals_.cause.set(error.what());
-    const std::scoped_lock lock(mutex_);
-    failure_ = error.what();
+  } catch (const std::exception& error) {
+    note_failure(error.what());
   }
 }
 
@@ -96,12 +115,15 @@ void Recorder::write_until(std::uint64_t count) {
   const std::uint64_t wanted = count - taken_;
   const std::uint64_t before = recording_ ? recording_->datagrams() : 0;
   for (; taken_ < count; ++taken_) {
-    if (const Item& item = queue_->front(); retry_at_ == 0ns) {
+    std::array<std::uint8_t, sizeof(Item)> bytes{};
+    queue_->pop(bytes.data(), bytes.size());
+    const auto item = std::bit_cast<Item>(bytes);
+    queue_->pop(payload_.data(), item.size);
+    if (retry_at_ == 0ns) {
       attempt([&] {
-        recording_->write(item.utc, {item.from, item.to, ByteSpan(item.bytes).first(item.size)});
+        recording_->write(item.utc, {item.from, item.to, ByteSpan(payload_).first(item.size)});
       });
     }
-    queue_->pop();
   }
   attempt([&] { recording_->flush(); });
   if (!recording_) {
@@ -116,33 +138,44 @@ void Recorder::write_until(std::uint64_t count) {
   }
 }
 
+void Recorder::write_pending() {
+  std::unique_lock lock(mutex_);
+  const std::uint64_t count = pushed_;
+  std::deque<Change> changes = std::exchange(changes_, {});
+  lock.unlock();
+
+  retry_at_ = steady_now() < retry_at_ ? retry_at_ : 0ns;
+  for (Change& change : changes) {
+    write_until(change.from_datagram);
+    if (change.recording) {
+      recording_ = std::move(*change.recording);
+      retry_at_ = 0ns;
+      lock.lock();
+      failure_.clear();
+      lock.unlock();
+      attempt([&] { recording_->check(); });
+    }
+    attempt([&] { recording_->describe(change.units); });
+  }
+  write_until(count);
+  if (const std::uint64_t drops = dropped_; drops > counted_drops_) {
+    totals_.cause.set("the disk was too slow");
+    totals_.missing += drops - std::exchange(counted_drops_, drops);
+  }
+}
+
 void Recorder::run(const std::stop_token& stop) {
   ::pthread_setname_np(::pthread_self(), "record");
-  std::uint64_t counted_drops = 0;
   for (bool is_last = false; !is_last;) {
     std::unique_lock lock(mutex_);
     wake_.wait_for(lock, stop, recording_ || !changes_.empty() ? writing_interval : 100ms,
-                   [this] { return pushed_ - taken_ >= queued_datagrams; });
-    is_last = stop.stop_requested();
-    const std::uint64_t count = pushed_;
-    std::deque<Change> changes = std::exchange(changes_, {});
+                   [this] { return is_full_.exchange(false); });
     lock.unlock();
-
-    retry_at_ = steady_now() < retry_at_ ? retry_at_ : 0ns;
-    for (Change& change : changes) {
-      write_until(change.from_datagram);
-      if (change.recording) {
-        recording_ = std::move(*change.recording);
-        retry_at_ = 0ns;
-        const std::scoped_lock again(mutex_);
-        failure_.clear();
-      }
-      attempt([&] { recording_->describe(change.units); });
-    }
-    write_until(count);
-    if (const std::uint64_t drops = dropped_; drops > counted_drops) {
-      totals_.cause.set("the disk was too slow");
-      totals_.missing += drops - std::exchange(counted_drops, drops);
+    is_last = stop.stop_requested();
+    try {
+      write_pending();
+    } catch (const std::exception& error) {
+      note_failure(error.what());
     }
   }
 }

@@ -15,8 +15,8 @@
 #pragma GCC diagnostic pop
 
 #include "daemon/assembly/vitals.hpp"
+#include "daemon/base/problem_log.hpp"
 #include "daemon/capture/recording.hpp"
-#include "daemon/log/problem_log.hpp"
 
 namespace lidard {
 
@@ -36,7 +36,10 @@ class Recorder {
   /// For a replay it waits for the disk, and gives up at the first failure.
   Recorder(RecordingTotals& totals, bool is_replay) : totals_(totals), is_replay_(is_replay) {}
 
-  /// For the control thread. Throws, with nothing changed, if it cannot record there.
+  /// For any thread, before the first plan with a path: takes the queue's memory and the thread.
+  void prepare();
+
+  // For the control thread. If it cannot record there, `look` says so, and it tries again.
   void follow(const RecordPlan& plan);
   void look(std::vector<Problem>& problems, Nanos now);
 
@@ -47,12 +50,13 @@ class Recorder {
   void push(const UdpPacket& packet, Nanos utc);
 
  private:
+  /// In the queue, the payload follows this.
   struct Item {
     Nanos utc;
     Endpoint from, to;
-    std::uint16_t size;
-    std::array<std::uint8_t, max_datagram_bytes> bytes;
+    std::uint32_t size;
   };
+
   struct Change {
     std::uint64_t from_datagram;
     StoredUnits units;
@@ -60,7 +64,9 @@ class Recorder {
   };
 
   void run(const std::stop_token& stop);
+  void write_pending();
   void write_until(std::uint64_t count);
+  void note_failure(const std::string& text);
   void attempt(const std::function<void()>& step);
 
   RecordingTotals& totals_;
@@ -70,8 +76,10 @@ class Recorder {
   Nanos last_drop_ = -24h;
 
   std::atomic<bool> is_on_ = false;
-  std::unique_ptr<boost::lockfree::spsc_queue<Item>> queue_;
+  std::unique_ptr<boost::lockfree::spsc_queue<std::uint8_t>> queue_;
   std::atomic<std::uint64_t> pushed_ = 0, dropped_ = 0;
+
+  std::atomic<bool> is_full_ = false;  ///< A replay is waiting for room.
 
   std::mutex mutex_;
   std::condition_variable_any wake_;
@@ -83,7 +91,9 @@ class Recorder {
   // Of the writing thread.
   std::unique_ptr<Recording> recording_;
   std::uint64_t taken_ = 0;
+  std::uint64_t counted_drops_ = 0;
   Nanos retry_at_{};
+  Bytes payload_;
   std::jthread thread_;  ///< It writes all that is queued before it ends.
 };
 

@@ -2,7 +2,7 @@
 
 #include "daemon/capture/capture_writer.hpp"
 #include "daemon/capture/file_series.hpp"
-#include "daemon/capture/stored_units.hpp"
+#include "daemon/sensor/stored_units.hpp"
 
 namespace lidard {
 
@@ -22,6 +22,9 @@ class Recording {
   void describe(const StoredUnits& units);
   void write(Nanos utc, const UdpPacket& packet);
   void flush();
+
+  /// The same as for its series.
+  void check() const { series_.check(); }
 
   /// Since the start; only those that have been flushed.
   std::uint64_t datagrams() const { return datagrams_; }

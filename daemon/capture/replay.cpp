@@ -21,7 +21,8 @@ Replay::Replay(ReplayPlan plan, Capture& capture, Senders senders, Events events
         events_.ended(nullptr);
       }
     } catch (const std::exception&) {
-      senders_.finish();
+      LastFailure after_the_first;
+      after_the_first.guard([this] { senders_.finish(); });
       events_.ended(std::current_exception());
     }
   });
@@ -42,17 +43,17 @@ Nanos Replay::real_time_of(Nanos played) const {
 
 /// Waits for the record, and meets the deadlines on the way. False if asked to stop.
 bool Replay::pass_time(const Capture::Record& record) {
-  while (demand_.at <= record.settled) {
-    if (!sleep_until(real_time_of(demand_.at))) {
+  while (wake_.at <= record.settled) {
+    if (!sleep_until(real_time_of(wake_.at))) {
       return false;
     }
-    demand_ = senders_.advance(demand_.at);
+    wake_ = senders_.advance(wake_.at);
   }
   // Like the receive thread, it takes datagrams in groups until a frame is about to close.
   const Nanos arrival = record.arrival.steady;
   const Nanos due = real_time_of(arrival);
-  const Nanos group_end = real_time_of(std::clamp(demand_.at, arrival, arrival + drain_interval));
-  return sleep_until(demand_.each_datagram || due <= steady_now() ? due : group_end);
+  const Nanos group_end = real_time_of(std::clamp(wake_.at, arrival, arrival + drain_interval));
+  return sleep_until(wake_.each_datagram || due <= steady_now() ? due : group_end);
 }
 
 bool Replay::play() {
@@ -68,7 +69,7 @@ bool Replay::play() {
     const Nanos captured = std::exchange(arrival.utc, real_time_of(arrival.steady) + utc_offset);
     arrival.replayed_after = arrival.utc - captured;
     Capture::push(*record, senders_);
-    demand_ = senders_.advance(record->settled);
+    wake_ = senders_.advance(record->settled);
   }
   return true;
 }
@@ -86,7 +87,7 @@ bool Replay::run() {
   for (bool is_first = true;; is_first = false) {
     const bool is_whole = play();
     capture_.finish(senders_);
-    demand_ = {};
+    wake_ = {};
     if (is_whole && !senders_.has_had_sensors()) {
       throw capture_.no_data_error(senders_);
     }
@@ -107,7 +108,6 @@ bool Replay::run() {
   if (const std::string error = capture_.error(); !error.empty()) {
     throw std::runtime_error(error);
   }
-  events_.finished();
   return true;
 }
 

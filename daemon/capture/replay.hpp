@@ -27,8 +27,6 @@ class Replay {
   struct Events {
     /// Before the first datagram for which these units hold.
     std::move_only_function<void(const StoredUnits&)> listed;
-    /// After the last datagram. What it throws is the replay's error.
-    std::move_only_function<void()> finished;
     /// With the error, or null. It is not called after a stop.
     std::move_only_function<void(std::exception_ptr)> ended;
   };
@@ -48,7 +46,7 @@ class Replay {
   Senders senders_;
   Events events_;
   Nanos started_ = steady_now();
-  Demand demand_;
+  WakeRequest wake_;
   std::set<std::string> logged_;
   std::mutex mutex_;
   std::condition_variable_any sleep_;

@@ -1,12 +1,14 @@
 #include <fmt/format.h>
 
-#include <cstring>
+#include <algorithm>
 
 #include "daemon/capture/image_sources.hpp"
-#include "shm_protocol/ring_reader.hpp"
+#include "shm_protocol/input_ring.hpp"
 
 namespace lidard {
 namespace {
+
+constexpr std::uint64_t max_listed_images = 2048;  // More than the fastest camera's ring has.
 
 class RingImages final : public ImageSource {
  public:
@@ -17,57 +19,74 @@ class RingImages final : public ImageSource {
 
  private:
   std::vector<Image> list(Nanos /*frame_start*/, Nanos until) override {
-    std::vector<Image> images;
     try {
       if (!ring_ || !ring_->writer_is_present()) {
-        ring_ = RingReader::open(instance_, std::string(image_stream), owner_);
+        images_.clear();
+        ring_ = InputRing::open(instance_, std::string(image_stream), owner_);
       }
-      const std::uint64_t end = ring_ ? ring_->published() : 0;
-      for (std::uint64_t number =
-               end - std::min<std::uint64_t>(end, ring_ ? ring_->shape().slot_count : 0);
-           number < end; ++number) {
-        if (begin(number) != nullptr) {
-          images.push_back({number,
-                            std::clamp(Nanos(outline_.header.start_host_ns), 0ns, until + 24h),
-                            (outline_.header.flags & LIDARD_FRAME_FULL_RANGE) != 0});
-        }
+      if (ring_) {
+        add_new_images(*ring_, until);
       }
-      has_had_images_ = has_had_images_ || !images.empty();
-      problem_ = images.empty() && has_had_images_
-                     ? "its images have stopped, and frames go out without them"
-                     : "";
-      if (!images.empty()) {
+      has_had_images_ = has_had_images_ || !images_.empty();
+      problem_ = has_had_images_ ? "its images have stopped, and frames go out without them" : "";
+      if (!images_.empty()) {
         problem_ = fmt::format("no image is near a frame's time; the newest is {:.3f} s old",
-                               to_seconds(utc_now() - images.back().utc));
+                               to_seconds(utc_now() - images_.back().utc));
       }
+    } catch (const UntrustedOwner& error) {
+      fail(std::string(error.what()) + ", with the camera's key owner");
     } catch (const std::runtime_error& error) {
-      problem_ = error.what();
-      images.clear();
+      fail(error.what());
     }
-    return images;
+    return images_;
   }
 
   bool copy(const Image& image, std::span<std::byte> to) override {
     try {
-      const std::byte* slot = begin(image.number);
-      for (std::size_t plane = 0, done = 0; slot != nullptr && plane < image_planes.size();
-           ++plane) {
-        std::memcpy(&to[done], slot + outline_.table[plane].offset, outline_.table[plane].bytes);
-        done += outline_.table[plane].bytes;
+      if (!ring_ || !read_outline(*ring_, image.number)) {
+        return false;
+      }
+      for (const lidard_section& plane : outline_.sections().first(image_planes.size())) {
+        if (!ring_->read_section(image.number, plane, to)) {
+          return false;
+        }
+        to = to.subspan(plane.bytes);
       }
       problem_.clear();
-      return slot != nullptr && ring_ && ring_->is_intact(image.number);
+      return true;
     } catch (const std::runtime_error& error) {
-      problem_ = error.what();
+      fail(error.what());
       return false;
     }
   }
 
-  /// As a RingReader's. It also throws unless the frame is an image of the camera's size.
-  const std::byte* begin(std::uint64_t number) {
-    const std::byte* slot = ring_ ? ring_->begin(number, outline_) : nullptr;
-    if (slot == nullptr) {
-      return nullptr;
+  /// The next frame opens the ring anew.
+  void fail(const std::string& problem) {
+    problem_ = problem;
+    ring_.reset();
+    images_.clear();
+  }
+
+  void add_new_images(const InputRing& ring, Nanos until) {
+    const std::uint64_t end = ring.published();
+    const std::uint64_t first =
+        end - std::min({end, std::uint64_t{ring.shape().slot_count}, max_listed_images});
+    std::erase_if(images_,
+                  [&](const Image& each) { return each.number < first || each.number >= end; });
+    for (std::uint64_t number = images_.empty() ? first : images_.back().number + 1; number < end;
+         ++number) {
+      if (read_outline(ring, number)) {
+        images_.push_back({number,
+                           std::clamp(Nanos(outline_.header.start_host_ns), 0ns, until + 24h),
+                           (outline_.header.flags & LIDARD_FRAME_FULL_RANGE) != 0});
+      }
+    }
+  }
+
+  /// As an InputRing's. It also throws unless the frame is an image of the camera's size.
+  bool read_outline(const InputRing& ring, std::uint64_t number) {
+    if (!ring.read_outline(number, outline_)) {
+      return false;
     }
     const auto planes = outline_.sections();
     if (planes.size() < image_planes.size() ||
@@ -80,13 +99,14 @@ class RingImages final : public ImageSource {
       throw std::runtime_error(fmt::format("its images are {}, and the config has {} in 4:2:0",
                                            size.text(), size_.text()));
     }
-    return slot;
+    return true;
   }
 
   std::string instance_;
   ImageSize size_;
   std::optional<uid_t> owner_;
-  std::optional<RingReader> ring_;
+  std::optional<InputRing> ring_;
+  std::vector<Image> images_;  ///< Those of the ring that have been looked at, oldest first.
   Outline outline_;
   bool has_had_images_ = false;
 };

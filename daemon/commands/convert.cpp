@@ -12,9 +12,9 @@
 #include "daemon/capture/image_sources.hpp"
 #include "daemon/commands/progress_bar.hpp"
 #include "daemon/health/fault_summary.hpp"
-#include "daemon/pipeline/stream.hpp"
+#include "daemon/pipeline/window.hpp"
 #include "daemon/service/devices.hpp"
-#include "daemon/service/roster.hpp"
+#include "daemon/service/sensors.hpp"
 #include "shm_protocol/names.hpp"
 
 namespace lidard {
@@ -37,7 +37,7 @@ void check_stream_choice(const ConvertPlan& plan, Capture& capture) {
       return;
     }
     // A later list may name it.
-    std::ranges::transform(capture.survey(), std::back_inserter(names), &UnitFacts::name);
+    std::ranges::transform(capture.all_units(), std::back_inserter(names), &UnitFacts::name);
   }
   if (!std::ranges::contains(names, plan.stream)) {
     throw std::invalid_argument(fmt::format("the config has no stream {}: use {}",
@@ -45,22 +45,30 @@ void check_stream_choice(const ConvertPlan& plan, Capture& capture) {
   }
 }
 
+/// With no other [[stream]] than the chosen one, and with the model that the command line gives.
+Config config_for(const ConvertPlan& plan, const StreamConfig* view) {
+  Config config = plan.config;
+  config.streams = view ? std::vector{*view} : std::vector<StreamConfig>();
+  for (SensorConfig& sensor : config.sensors) {
+    sensor.model = plan.model ? plan.model : sensor.model;
+  }
+  return config;
+}
+
 class Conversion {
  public:
   /// `view` is null for sensors' own streams.
   Conversion(const ConvertPlan& plan, const StreamConfig* view, Capture& capture)
       : plan_(plan),
-        view_config_(view),
+        view_(view),
         capture_(capture),
         files_(plan.out, plan.colouring),
         compute_(open_device(plan.config.device), Compute::Threading::none),
-        roster_(plan.config.sensors),
+        sensors_(Sensors().with(config_for(plan, view))),
         senders_(std::make_shared<Counters>(),
                  [this](const UnitFacts& heard) { return admit(capture_.units().of(heard)); }) {
-    for (const SensorConfig& sensor : plan.config.sensors) {
-      sensors_.push_back({{sensor.name, sensor.pose, sensor.model}});
-    }
-    follow_list(view && view->sensors.empty() ? capture.survey() : capture.preview(100ms));
+    spdlog::info("computing on device {}", compute_.device_name());
+    follow_list(view && view->sensors.empty() ? capture.all_units() : capture.first_units(100ms));
   }
 
   void run(const StopSignal& stop) {
@@ -87,14 +95,7 @@ class Conversion {
   }
 
  private:
-  struct Sensor {
-    Source source;
-    std::shared_ptr<Vitals> vitals = std::make_shared<Vitals>();
-    std::shared_ptr<SensorFeed> feed;  ///< Once it has sent.
-    const Model* timing = nullptr;     ///< The model that its feed was given.
-
-    const std::string& name() const { return source.name; }
-  };
+  using Sensor = Sensors::Sensor;
 
   void read_all(const StopSignal& stop) {
     ProgressBar bar;
@@ -104,7 +105,7 @@ class Conversion {
       }
       Capture::push(*record, senders_);
       settled_ = record->settled;
-      if (view_ && view_->plan().sources.size() > 1) {
+      if (is_merging_) {
         senders_.advance(settled_);  // So that a sensor that falls silent holds up no frame.
       }
       if (count % 1024 == 0) {
@@ -117,54 +118,68 @@ class Conversion {
     capture_.finish(senders_);
   }
 
-  std::shared_ptr<Stream> make_stream(const Recipe& recipe, Sources sources, std::size_t number,
-                                      std::shared_ptr<StreamVitals> vitals,
-                                      std::unique_ptr<ImageSource> images = nullptr) {
-    const StreamPlan plan{recipe, std::move(sources), reordering_window, reordering_window};
-    const auto write = [this, number](const FrameView& frame) {
-      files_.write(frame, static_cast<std::uint8_t>(number));
-    };
-    return std::make_shared<Stream>(plan, compute_,
-                                    std::make_shared<CallingSink>(plan.frame_bytes(), write),
-                                    std::move(vitals), std::move(images));
+  bool is_chosen(const std::string& name) const {
+    return view_ ? view_->sensors.empty() || std::ranges::contains(view_->sensors, name)
+                 : plan_.stream.empty() || plan_.stream == name;
   }
 
-  /// Gives the unit's sensor a number if it has none, and takes its pose from the unit's facts.
-  Sensor& note(const SensorConfig& config, const UnitFacts& unit) {
-    const auto found = std::ranges::find(sensors_, config.name, &Sensor::name);
-    if (found == sensors_.end() && sensors_.size() == max_sensors) {
-      throw std::runtime_error(fmt::format("{} has more than {} sensors: choose one with --stream",
-                                           capture_.name(), sensors_.size()));
+  /// What the output calls it: its place in the chosen stream, or else among all sensors.
+  std::size_t number_of(const Sensor& sensor) const {
+    if (view_ == nullptr) {
+      return plan_.stream.empty() ? sensor.order : 0;
     }
-    Sensor& sensor = found == sensors_.end() ? sensors_.emplace_back(Source{config.name}) : *found;
-    sensor.source.pose = config.pose_or(unit.stored_pose);
-    return sensor;
+    const Sources& sources = streams_.at(view_->name)->plan().sources;
+    return std::ranges::find(sources, sensor.config.name, &Source::name) - sources.begin();
+  }
+
+  const Sensor& enter(UnitFacts unit) {
+    unit.model = plan_.model ? plan_.model : unit.model;
+    try {
+      return sensors_.enter(unit, std::make_shared<Vitals>());
+    } catch (const std::runtime_error& error) {
+      throw std::runtime_error(
+          fmt::format("cannot take {} of {}: {}; choose one sensor with --stream", unit.name(),
+                      capture_.name(), error.what()));
+    }
   }
 
   void follow_list(const StoredUnits& units) {
     for (const UnitFacts& unit : units) {
       // A [[stream]]'s camera may be placed by a sensor that the stream does not take.
-      if (const std::optional<SensorConfig> config = roster_.identify(unit);
-          config && (view_config_ || is_chosen(config->name))) {
-        note(*config, unit);
+      if (const std::optional<SensorConfig> config = sensors_.matcher().identify(unit);
+          config && (view_ || is_chosen(config->name))) {
+        sensors_.expect(unit);
+        enter(unit);
       }
     }
-    update_view();
+    follow_sensors();
   }
 
-  StreamPlan plan_view(const StreamConfig& view) const {
-    Sources all;
-    std::ranges::transform(sensors_, std::back_inserter(all), &Sensor::source);
-    StreamPlan plan{view.recipe.placed_among(all), view.sensors.empty() ? all : Sources()};
-    for (const std::string& name : view.sensors) {
-      plan.sources.push_back(*std::ranges::find(all, name, &Source::name));
+  std::shared_ptr<SensorFeed> admit(const UnitFacts& unit) {
+    const std::optional<SensorConfig> config = sensors_.matcher().identify(unit);
+    if (!config || !is_chosen(config->name)) {
+      if (skipped_.size() < max_sensors) {
+        skipped_.insert(config ? config->name : unit.name());
+      }
+      return nullptr;
     }
+    sensors_.expect(unit);
+    const std::shared_ptr<SensorFeed> feed = enter(unit).feed;
+    follow_sensors();
+    return feed;
+  }
+
+  StreamPlan plan_for(const StreamSpec& spec) const {
+    if (!spec.obstacle.empty()) {
+      throw std::invalid_argument(spec.obstacle);
+    }
+    StreamPlan plan{spec.recipe, spec.sources, reordering_window};
     if (plan.recipe.camera) {
       plan.recipe.camera->takes_images = !plan_.video.empty();
     }
     // Where there is room for any model, a wrong one in the config costs no data.
-    if (std::uint64_t{window_limits(view.recipe, {}).returns} * plan.sources.size() <=
-        (view.recipe.mesh ? max_mesh_returns : max_frame_returns)) {
+    if (std::uint64_t{window_limits(plan.recipe, {}).returns} * plan.sources.size() <=
+        plan.recipe.max_returns()) {
       for (Source& source : plan.sources) {
         source.model = nullptr;
       }
@@ -172,68 +187,41 @@ class Conversion {
     return plan;
   }
 
-  /// Starts the chosen [[stream]], and starts it anew if its sensors or their poses have changed.
-  void update_view() {
-    if (view_config_ == nullptr || sensors_.empty()) {
-      return;
+  std::shared_ptr<Stream> make_stream(const StreamSpec& spec, const StreamPlan& plan) {
+    if (const std::optional<Camera>& camera = plan.recipe.camera;
+        camera && camera->takes_images && !video_) {
+      video_ = open_video(plan_.video.substr(plan_.video.find('=') + 1), *camera);
     }
-    const StreamPlan plan = plan_view(*view_config_);
-    if (view_ && view_->plan().sources == plan.sources && view_->plan().recipe == plan.recipe) {
-      return;
-    }
-    std::unique_ptr<ImageSource> images;
-    if (view_) {
-      for (const Sensor& sensor : sensors_) {
-        if (sensor.feed && sensor.feed->rewire({sensor.timing})) {
-          sensor.feed->advance(settled_);  // It then closes its frames.
-        }
-      }
-      images = view_->release_images();
-    } else if (plan.recipe.camera && plan.recipe.camera->takes_images) {
-      images = open_video(plan_.video.substr(plan_.video.find('=') + 1), *plan.recipe.camera);
-    }
-    view_ = make_stream(plan.recipe, plan.sources, 0, view_vitals_, std::move(images));
-    for (const Sensor& sensor : sensors_) {
-      if (sensor.feed) {
-        sensor.feed->rewire({sensor.timing, {view_->input(number_of(sensor))}});
-      }
-    }
+    const auto write = [this, number = view_ ? 0 : number_of(sensors_.by_name().at(spec.name))](
+                           const FrameView& frame) {
+      files_.write(frame, static_cast<std::uint8_t>(number));
+    };
+    is_merging_ = plan.sources.size() > 1;
+    return Stream::make({plan, compute_, std::make_shared<CallingSink>(plan.frame_bytes(), write),
+                         spec.vitals, video_});
   }
 
-  bool is_chosen(const std::string& name) const {
-    return view_config_
-               ? view_config_->sensors.empty() || std::ranges::contains(view_config_->sensors, name)
-               : plan_.stream.empty() || plan_.stream == name;
-  }
-
-  /// What the output calls it: its place in the chosen stream, or else among all sensors.
-  std::size_t number_of(const Sensor& sensor) const {
-    if (!view_) {
-      return plan_.stream.empty() ? &sensor - sensors_.data() : 0;
-    }
-    const Sources& sources = view_->plan().sources;
-    return std::ranges::find(sources, sensor.name(), &Source::name) - sources.begin();
-  }
-
-  std::shared_ptr<SensorFeed> admit(const UnitFacts& unit) {
-    const std::optional<SensorConfig> config = roster_.identify(unit);
-    if (!config || !is_chosen(config->name)) {
-      if (skipped_.size() < max_sensors) {
-        skipped_.insert(config ? config->name : unit.name());
+  /// Starts the chosen streams, and starts one anew if its sensors or their poses have changed.
+  void follow_sensors() {
+    Outputs outputs;
+    for (const StreamSpec& spec : sensors_.streams()) {
+      if (view_ ? spec.kind != StreamSpec::Kind::configured
+                : spec.kind != StreamSpec::Kind::own || !is_chosen(spec.name)) {
+        continue;
       }
-      return nullptr;
+      const StreamPlan plan = plan_for(spec);
+      std::shared_ptr<Stream>& stream = streams_[spec.name];
+      if (!stream || stream->plan().sources != plan.sources ||
+          stream->plan().recipe != plan.recipe) {
+        stream = make_stream(spec, plan);
+      }
+      outputs.points.push_back(stream);
     }
-    roster_.confirm(unit);
-    Sensor& sensor = note(*config, unit);
-    update_view();
-    const std::size_t number = number_of(sensor);
-    const Sources own{{sensor.name(), sensor.source.pose}};
-    const std::shared_ptr<FeedOutput> output =
-        view_ ? view_->input(number) : make_stream({}, own, number, sensor.vitals)->input(0);
-    const Model* known = config->model ? config->model : unit.model;
-    sensor.timing = plan_.model ? plan_.model : known;
-    sensor.feed = std::make_shared<SensorFeed>(Wiring{sensor.timing, {output}}, sensor.vitals);
-    return sensor.feed;
+    if (sensors_.rewire(outputs) && view_) {
+      for (const auto& [name, sensor] : sensors_.by_name()) {
+        sensor.feed->advance(settled_);  // It then closes the old stream's frames.
+      }
+    }
   }
 
   /// Returns how many sound datagrams are not in the output.
@@ -241,15 +229,24 @@ class Conversion {
     for (const std::string& warning : capture_.warnings(senders_)) {
       spdlog::warn("{}", warning);
     }
-    if (const std::string failure = compute_.failure(); !failure.empty()) {
-      spdlog::warn("the device failed, and the host took over: {}", failure);
+    for (const StreamSpec& spec : sensors_.streams()) {
+      if (const std::string failure = spec.vitals->device_failure.get();
+          !failure.empty() && spec.kind != StreamSpec::Kind::imu) {
+        spdlog::warn("{}: the device failed, and the host took over: {}", spec.name, failure);
+      }
     }
-    std::uint64_t dropped = view_ ? report_view() : 0;
-    for (const Sensor& sensor : sensors_) {
-      if (sensor.feed) {
-        dropped += report_sensor(sensor);
-      } else if (is_chosen(sensor.name())) {
-        spdlog::warn("{} has no data of {}", capture_.name(), sensor.name());
+    std::uint64_t dropped = view_ ? report_view(*sensors_.views().at(view_->name).vitals) : 0;
+    std::map<std::size_t, const Sensor*> chosen;
+    for (const auto& [name, sensor] : sensors_.by_name()) {
+      if (is_chosen(name)) {
+        chosen[number_of(sensor)] = &sensor;
+      }
+    }
+    for (const auto& [number, sensor] : chosen) {
+      if (sensor->vitals->driver != nullptr) {
+        dropped += report_sensor(number, sensor->config.name, *sensor->vitals);
+      } else {
+        spdlog::warn("{} has no data of {}", capture_.name(), sensor->config.name);
       }
     }
     if (!skipped_.empty()) {
@@ -259,43 +256,42 @@ class Conversion {
     return dropped;
   }
 
-  std::uint64_t report_sensor(const Sensor& sensor) const {
-    const Vitals& vitals = *sensor.vitals;
-    spdlog::info("sensor {} is {}: {}", number_of(sensor), sensor.name(),
-                 describe_growth(vitals.snapshot()));
+  static std::uint64_t report_sensor(std::size_t number, const std::string& name,
+                                     const Vitals& vitals) {
+    spdlog::info("sensor {} is {}: {}", number, name, describe_growth(vitals.snapshot()));
     if (vitals.rival_signs > 0) {
-      spdlog::warn("{}: {}", sensor.name(), address_shared);
+      spdlog::warn("{}: {}", name, address_shared);
     } else if (vitals.contradicts_model) {
-      spdlog::warn("{}: {}", sensor.name(), model_contradicted);
+      spdlog::warn("{}: {}", name, model_contradicted);
     }
-    return report_drops(vitals, {sensor.name()});
+    return report_drops(vitals, {name});
   }
 
-  std::uint64_t report_view() const {
-    spdlog::info("stream {}: {}", plan_.stream, describe_growth(view_vitals_->snapshot()));
-    if (const std::uint64_t frames = (*view_vitals_)[Count::not_deskewed]; frames > 0) {
+  std::uint64_t report_view(const StreamVitals& vitals) const {
+    spdlog::info("stream {}: {}", plan_.stream, describe_growth(vitals.snapshot()));
+    if (const std::uint64_t frames = vitals[Count::not_deskewed]; frames > 0) {
       spdlog::warn("{} of {} frames are not deskewed, because no IMU's samples cover them", frames,
                    files_.frames());
     }
-    if (const std::string problem = view_vitals_->camera_problem.get(); !problem.empty()) {
+    if (const std::string problem = vitals.camera_problem.get(); !problem.empty()) {
       spdlog::warn("{}", problem);
     }
-    if (const std::uint64_t frames = files_.frames() - (*view_vitals_)[Count::with_image];
+    if (const std::uint64_t frames = files_.frames() - vitals[Count::with_image];
         frames > 0 && !plan_.video.empty()) {
       spdlog::warn("{} of {} frames have no image near their time", frames, files_.frames());
     }
-    return report_drops(*view_vitals_, {.stream = plan_.stream});
+    return report_drops(vitals, {.stream = plan_.stream});
   }
 
   const ConvertPlan& plan_;
-  const StreamConfig* view_config_;
+  const StreamConfig* view_;
   Capture& capture_;
   FrameFiles files_;
   Compute compute_;
-  std::shared_ptr<StreamVitals> view_vitals_ = std::make_shared<StreamVitals>();
-  std::shared_ptr<Stream> view_;
-  Roster roster_;
-  std::vector<Sensor> sensors_;  ///< In the order of their numbers.
+  std::shared_ptr<ImageSource> video_;
+  std::map<std::string, std::shared_ptr<Stream>> streams_;
+  bool is_merging_ = false;
+  Sensors sensors_;
   std::set<std::string> skipped_;
   Senders senders_;
   Nanos settled_{};

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "client_lib/export/formats.hpp"
-#include "daemon/service/config.hpp"
+#include "daemon/config/config.hpp"
 
 namespace lidard {
 

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <optional>
-
-#include "daemon/livox/address.hpp"
+#include "daemon/drivers/connector.hpp"
 
 namespace lidard {
 
@@ -10,13 +8,7 @@ namespace lidard {
 /// does.
 void discover(Ipv4 only_host);
 
-struct AddressChange {
-  std::string serial;
-  std::string address;  ///< "dhcp", or IP with an optional /BITS.
-  std::optional<Ipv4> gateway;
-};
-
 /// `lidard discover --set-ip`: stores an address in one unit, and restarts it.
-void set_unit_address(Ipv4 only_host, const AddressChange& change);
+void set_unit_address(Ipv4 only_host, AddressChange change);
 
 }  // namespace lidard

@@ -5,10 +5,11 @@
 #include <filesystem>
 #include <utility>
 
+#include "daemon/drivers/connector.hpp"
 #include "daemon/net/data_socket.hpp"
 #include "daemon/net/interfaces.hpp"
-#include "daemon/net/lookout.hpp"
-#include "daemon/service/sensors.hpp"
+#include "daemon/pipeline/device_trial.hpp"
+#include "daemon/service/ring_maker.hpp"
 #include "kernels/device_choice.hpp"
 #include "shm_protocol/names.hpp"
 #include "shm_protocol/ring_reader.hpp"
@@ -78,7 +79,9 @@ class Doctor {
   }
 
   void check_recording() {
-    const std::int64_t room = std::max<std::int64_t>(FileSeries(config_.record).room(), 0);
+    const FileSeries files(config_.record);
+    files.check();
+    const std::int64_t room = std::max<std::int64_t>(files.room(), 0);
     const std::optional<std::uint64_t> total = config_.record.total_bytes;
     say(std::cmp_less(room, total.value_or(config_.record.file_bytes)) ? "note" : "ok",
         fmt::format("the disk has room for {} MB of recordings, and {}", room / 1'000'000,
@@ -87,7 +90,10 @@ class Doctor {
   }
 
   void check_receive_buffer() {
-    const auto room = 2 * DataSocket(Endpoint{Ipv4{{127, 0, 0, 1}}}).patience(1) / 1ms;
+    const auto room = 2 *
+                      DataSocket(Endpoint{Ipv4{{127, 0, 0, 1}}})
+                          .max_drain_interval(std::array<SensorLimits, 1>{}) /
+                      1ms;
     const std::string text = fmt::format("a socket holds {} ms of the densest data", room);
     if (room < 100) {
       fault(text + ", so a busy moment loses some: run sysctl -w net.core.rmem_max=4194304");
@@ -104,7 +110,7 @@ class Doctor {
         say("note", "this user may not open " + node.path().string() + ": join the group render");
       }
     }
-    const ChosenDevice chosen = choose_device(config_.device);
+    const ChosenDevice chosen = choose_device(config_.device, test_device);
     for (const std::string& failure : chosen.failures) {
       fault(failure);
     }
@@ -153,26 +159,32 @@ class Doctor {
         listed.push_back(*sensor.address);
       }
     }
-    const auto [units, gen2_failure] = survey_units(config_.address, listed);
-    say("ok", "announcements can be received on UDP port 55000");
-    if (!gen2_failure.empty()) {
-      fault(gen2_failure + ", so Gen2 units cannot be found; stop the driver that has that port");
+    std::vector<FoundUnit> units;
+    std::vector<std::string> ports;
+    for (const Connector* connector : drivers_with<Connector>()) {
+      const SearchResult result = connector->search(config_.address, listed);
+      say("ok", result.heard_on);
+      if (!result.failure.empty()) {
+        fault(result.failure);
+      }
+      std::ranges::copy(result.units, std::back_inserter(units));
+      ports.push_back(result.ports);
     }
     topic_ = "network";
-    for (const auto& [serial, unit] : units) {
-      check_reach(serial, unit.commands.address, interface_addresses());
-      if (unit.generation == Generation::second && config_.sensors.empty()) {
-        say("note",
-            serial + " is taken only if the config lists it; lidard discover prints its entry");
+    for (const FoundUnit& unit : units) {
+      check_reach(unit.serial, unit.address, interface_addresses());
+      if (unit.needs_listing && config_.sensors.empty()) {
+        say("note", unit.serial +
+                        " is taken only if the config lists it; lidard discover prints its entry");
       }
     }
     if (units.empty() && is_running_) {
       say("note", "no unit is looking for a host; lidarctl status shows those that lidard has");
     } else if (units.empty()) {
       fault(
-          "no unit announces itself or answers: check the cable, the power, that the firewall lets "
-          "in UDP "
-          "ports 55000 and 56000, and that no other host has it");
+          fmt::format("no unit announces itself or answers: check the cable, the power, that the "
+                      "firewall lets in UDP ports {}, and that no other host has it",
+                      fmt::join(ports, ", ")));
     }
   }
 

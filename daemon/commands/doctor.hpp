@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/service/config.hpp"
+#include "daemon/config/config.hpp"
 
 namespace lidard {
 

@@ -4,8 +4,7 @@
 
 namespace lidard {
 
-/// `lidard import-config`: TOML for one of the vendor's Gen1, Hub or Gen2 JSON files. Throws
-/// std::invalid_argument, with the path and the key.
-std::string import_config(const std::string& json, const std::string& path);
+/// `lidard import-config`: a config of ours for one of a maker's. Throws std::invalid_argument.
+std::string import_config_file(const std::string& path);
 
 }  // namespace lidard

@@ -2,45 +2,72 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
 #include <utility>
 
 namespace lidard {
 namespace {
 
-/// Causes before their effects: an overflow also shows as a loss.
-constexpr auto advice = std::to_array<std::pair<Count, std::string_view>>(
+struct Cause {
+  Count first;
+  std::string_view advice;
+  bool shows_as_loss = false;  ///< Its datagrams are counted as lost too.
+  Count last = first;
+};
+
+constexpr auto causes = std::to_array<Cause>(
     {{Count::socket_overflow,
-      "the receive buffer overflowed; raise net.core.rmem_max to 4194304, or lower the CPU load"},
+      "the receive buffer overflowed; raise net.core.rmem_max to 4194304, or lower the CPU load",
+      true},
      {Count::dropped_frames,
       "the compute device is too slow; free it, ask for fewer or lighter streams, or try another "
       "device"},
-     {Count::late, "datagrams came after their frame had closed; raise grace_ms"},
-     {Count::surplus, "the sensor sends more than its model can; check the model in the config"},
-     {Count::stray, "some stamps fit no clock; check for two sensors with one address"},
+     {Count::late, "datagrams came after their frame had closed; raise grace_ms", true},
+     {Count::surplus, "the sensor sends more than its model can; check the model in the config",
+      true},
+     {Count::stray, "some stamps fit no clock; check for two sensors with one address", true},
      {Count::lost, "datagrams were lost on the way; check the cable and the switch"},
      {Count::stranger, "dropped data from an address that is not one of our sensors"},
-     {Count::duplicate, "datagrams came twice; check the network for a loop"}});
+     {Count::duplicate, "datagrams came twice; check the network for a loop"},
+     {Count::bad_control, "dropped malformed datagrams; something else may be sending to our port",
+      false, Count::bad_crc}});
+
+/// Whether more datagrams are missing from frames than this machine has dropped.
+bool is_lost_on_the_way(const Counts& now, const Counts& before) {
+  std::uint64_t dropped = 0;
+  for (const Cause& cause : causes) {
+    const auto index = std::to_underlying(cause.first);
+    dropped += cause.shows_as_loss ? now[index] - before[index] : 0;
+  }
+  const auto lost = std::to_underlying(Count::lost);
+  return now[lost] - before[lost] > dropped;
+}
 
 }  // namespace
 
 void FaultSummary::update(const Counts& counts, const Subject& subject, Nanos now) {
-  if (now < quiet_until_) {
-    return;
-  }
-  const std::string growth = describe_growth(counts, logged_, Count::lost);
-  if (growth.empty()) {
-    return;
-  }
-  std::string_view cause = "dropped malformed datagrams; something else may be sending to our port";
-  for (const auto& [count, text] : advice) {
-    if (const auto index = std::to_underlying(count); counts[index] > logged_[index]) {
-      cause = text;
-      break;
+  reports_.resize(causes.size());
+  for (auto&& [cause, report] : std::views::zip(causes, reports_)) {
+    if (now < report.quiet_until) {
+      continue;
     }
+    Counts own = report.counts;
+    for (auto index = std::to_underlying(cause.first); index <= std::to_underlying(cause.last);
+         ++index) {
+      own[index] = counts[index];
+    }
+    if (own == report.counts ||
+        (cause.first == Count::lost && !is_lost_on_the_way(counts, report.counts))) {
+      continue;
+    }
+    if (cause.shows_as_loss) {
+      own[std::to_underlying(Count::lost)] = counts[std::to_underlying(Count::lost)];
+    }
+    log(Severity::warning, subject,
+        fmt::format("{} (since the last report: {})", cause.advice,
+                    describe_growth(own, report.counts)));
+    report = {counts, now + 1min};
   }
-  log(Severity::warning, subject, std::string(cause) + " (since the last report: " + growth + ")");
-  logged_ = counts;
-  quiet_until_ = now + 1min;
 }
 
 std::uint64_t report_drops(const StreamVitals& vitals, const Subject& subject) {

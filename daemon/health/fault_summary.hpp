@@ -1,18 +1,23 @@
 #pragma once
 
 #include "daemon/assembly/vitals.hpp"
-#include "daemon/log/logging.hpp"
+#include "daemon/base/logging.hpp"
 
 namespace lidard {
 
-/// Logs the counters of things gone wrong, with advice: at once, and then at most once a minute.
+/// Logs the counters of things gone wrong, with advice. Each cause is logged at once, and then at
+/// most once a minute, whatever the others do.
 class FaultSummary {
  public:
   void update(const Counts& counts, const Subject& subject, Nanos now);
 
  private:
-  Counts logged_{};
-  Nanos quiet_until_ = Nanos::min();
+  struct Report {
+    Counts counts{};
+    Nanos quiet_until = Nanos::min();
+  };
+
+  std::vector<Report> reports_;  ///< The last of each cause.
 };
 
 /// For the end of `convert` or a replay. Logs what a stream has dropped and why, and returns how

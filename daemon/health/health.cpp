@@ -36,6 +36,7 @@ std::string describe(const ClockReport& clock) {
 
 bool Health::is_healthy() const {
   return !sensors.empty() && !has_error(problems) &&
+         std::ranges::none_of(streams, has_error, &StreamHealth::problems) &&
          std::ranges::all_of(sensors, [](const SensorHealth& sensor) {
            return (sensor.state == SensorState::streaming ||
                    sensor.state == SensorState::standby) &&

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "daemon/assembly/vitals.hpp"
-#include "daemon/log/problem_log.hpp"
+#include "daemon/base/problem_log.hpp"
 
 namespace lidard {
 
@@ -21,7 +21,8 @@ struct LinkReport {
   std::uint32_t status = 0;
   bool answers_without_data = false;
   std::optional<double> temperature_c;
-  std::vector<Problem> problems;  ///< That the unit reports other than in `status`.
+  std::vector<Problem> problems;   ///< That the unit reports other than in `status`.
+  const Driver* driver = nullptr;  ///< Which knows what `status` means.
 };
 
 struct Rates {

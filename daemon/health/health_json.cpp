@@ -94,8 +94,13 @@ Json stream_json(const std::string& name, std::uint64_t frames, const Latencies&
 Json point_stream_json(const StreamHealth& stream) {
   const StreamVitals& vitals = *stream.vitals;
   Json json = stream_json(stream.name, vitals[Count::frames], vitals.point_latencies);
+  // These are there even if they have not run.
+  for (const char* stage : {"upload", "compact", "collate", "gather", "scan", "voxel", "mesh",
+                            "project", "guided", "organise", "tensor", "download"}) {
+    json["stages_us"][stage] = 0;
+  }
   const StageTimes times = vitals.stage_times.get();
-  for (const auto& [stage, time] : std::views::zip(stage_names, times.each)) {
+  for (const auto& [stage, time] : times.each) {
     json["stages_us"][std::string(stage)] = time / 1us;
   }
   json["sensors"] = stream.sensors;

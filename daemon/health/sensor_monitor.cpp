@@ -43,6 +43,7 @@ void SensorMonitor::look(Vitals& vitals, SensorHealth& health, Nanos now) {
   judge_conditions(vitals, health, now);
   std::ranges::copy(health.link.problems, std::back_inserter(health.problems));
   judge_clock(vitals, health, now);
+  frames_.look(vitals, health.problems, now);
   problem_log_.update(health.problems, health.subject, now);
   fault_summary_.update(history_.back().counts, health.subject, now);
   previous_ = history_.back();
@@ -81,10 +82,12 @@ void SensorMonitor::judge_flow(SensorHealth& health, Nanos now) {
 }
 
 void SensorMonitor::judge_conditions(Vitals& vitals, SensorHealth& health, Nanos now) {
+  const Driver* driver = health.link.driver ? health.link.driver : vitals.driver.load();
+  const auto conditions = driver ? driver->conditions() : std::span<const Condition>();
   const std::uint32_t present =
-      vitals.conditions_seen.exchange(0) | gen1::conditions_in(health.link.status) |
-      (health.state == SensorState::streaming ? gen1::conditions_in(vitals.status) : 0);
-  for (std::size_t i = 0; i < gen1::conditions.size(); ++i) {
+      vitals.conditions_seen.exchange(0) | conditions_in(health.link.status, conditions) |
+      (health.state == SensorState::streaming ? conditions_in(vitals.status, conditions) : 0);
+  for (std::size_t i = 0; i < conditions.size(); ++i) {
     std::optional<Nanos>& seen = condition_seen_[i];
     if ((present >> i & 1U) != 0) {
       seen = now;
@@ -92,12 +95,12 @@ void SensorMonitor::judge_conditions(Vitals& vitals, SensorHealth& health, Nanos
     if (!seen || now - *seen > condition_hold) {
       continue;
     }
-    const gen1::Condition& condition = gen1::conditions[i];
+    const Condition& condition = conditions[i];
     health.conditions.push_back(condition.name);
-    if (condition.weight != gen1::Condition::Weight::note) {
+    if (condition.weight != Condition::Weight::note) {
       health.problems.push_back(
           {std::string(condition.name),
-           condition.weight == gen1::Condition::Weight::error ? Severity::error : Severity::warning,
+           condition.weight == Condition::Weight::error ? Severity::error : Severity::warning,
            std::string(condition.text)});
     }
   }

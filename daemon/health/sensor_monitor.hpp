@@ -3,8 +3,8 @@
 #include <boost/circular_buffer.hpp>
 
 #include "daemon/health/fault_summary.hpp"
+#include "daemon/health/frame_watch.hpp"
 #include "daemon/health/health.hpp"
-#include "daemon/livox/gen1_status.hpp"
 
 namespace lidard {
 
@@ -36,10 +36,11 @@ class SensorMonitor {
   Nanos rival_seen_ = -24h;
   bool was_streaming_ = false;
   bool is_blind_ = false;
-  std::array<std::optional<Nanos>, gen1::conditions.size()> condition_seen_{};
+  std::array<std::optional<Nanos>, 32> condition_seen_{};
   std::string logged_clock_;
   Counts steps_logged_{};
   Nanos steps_quiet_until_ = Nanos::min();
+  FrameWatch frames_;
   ProblemLog problem_log_;
   FaultSummary fault_summary_;
 };

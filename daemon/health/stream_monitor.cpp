@@ -24,6 +24,7 @@ void StreamMonitor::look(StreamHealth& health, Nanos now) {
         {"no images", Severity::warning, "camera " + health.camera + ": " + problem});
   }
 
+  frames_.look(*health.vitals, health.problems, now);
   const Subject subject{.stream = health.name};
   problem_log_.update(health.problems, subject, now);
   for (const Count sensors_own : {Count::lost, Count::stray, Count::surplus}) {

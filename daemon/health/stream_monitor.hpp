@@ -1,6 +1,7 @@
 #pragma once
 
 #include "daemon/health/fault_summary.hpp"
+#include "daemon/health/frame_watch.hpp"
 #include "daemon/health/health.hpp"
 
 namespace lidard {
@@ -14,6 +15,7 @@ class StreamMonitor {
  private:
   Counts previous_{};
   bool lacks_gyro_ = false;
+  FrameWatch frames_;
   ProblemLog problem_log_;
   FaultSummary fault_summary_;
 };

@@ -3,8 +3,7 @@
 namespace lidard {
 
 ControlSocket::ControlSocket(boost::asio::io_context& io, UdpSocket socket,
-                             std::shared_ptr<Counters> counters,
-                             std::variant<Handler, Gen2Handler> handler)
+                             std::shared_ptr<Counters> counters, Handler handler)
     : socket_(std::move(socket)),
       watcher_(io, socket_.fd()),
       counters_(std::move(counters)),
@@ -19,8 +18,8 @@ void ControlSocket::wait() {
       boost::asio::posix::descriptor_base::wait_read,
       [this, alive = std::weak_ptr(alive_)](const boost::system::error_code& error) {
         if (!error && !alive.expired()) {
+          wait();  // First, so that it goes on after an exception.
           read();
-          wait();
         }
       });
 }
@@ -32,19 +31,7 @@ void ControlSocket::read() {
     if (!datagram) {
       return;
     }
-    if (const auto* handler = std::get_if<Gen2Handler>(&handler_)) {
-      const std::optional<gen2::ControlFrame> frame = gen2::parse_control(datagram->bytes);
-      counters_->add(Count::bad_control, frame ? 0 : 1);
-      if (frame) {
-        (*handler)(datagram->from, *frame);
-      }
-      continue;
-    }
-    const std::vector<gen1::ControlFrame> frames = gen1::parse_control(datagram->bytes);
-    counters_->add(Count::bad_control, frames.empty() ? 1 : 0);
-    for (const gen1::ControlFrame& frame : frames) {
-      std::get<Handler>(handler_)(datagram->from.address, frame);
-    }
+    counters_->add(Count::bad_control, handler_(datagram->from, datagram->bytes) ? 0 : 1);
   }
 }
 

@@ -3,26 +3,27 @@
 namespace lidard {
 namespace {
 
-constexpr int wanted_buffer_bytes = 4 << 20;  // The kernel caps it at net.core.rmem_max.
-constexpr int charge_per_datagram = 4096;     // Many network drivers spend a page on each.
+constexpr int wanted_buffer_bytes = 4 << 20;      // The kernel caps it at net.core.rmem_max.
+constexpr std::int64_t charge_per_packet = 4096;  // Many network drivers spend a page on each.
+constexpr std::int64_t bytes_per_packet = 1480;   // Of a datagram that is sent in fragments.
 constexpr int max_calls_per_drain = 64;
 
 }  // namespace
 
-ReceiveSlots::ReceiveSlots() {
+ReceiveBuffers::ReceiveBuffers() {
   for (std::size_t i = 0; i < count; ++i) {
-    Slot& slot = slots_[i];
-    slot.vector = {slot.bytes.data(), slot.bytes.size()};
-    headers_[i].msg_hdr = {.msg_name = &slot.sender,
-                           .msg_namelen = sizeof(slot.sender),
-                           .msg_iov = &slot.vector,
+    Envelope& envelope = envelopes_[i];
+    envelope.vector = {payloads_.at<std::byte>(i * stride), stride};
+    headers_[i].msg_hdr = {.msg_name = &envelope.sender,
+                           .msg_namelen = sizeof(envelope.sender),
+                           .msg_iov = &envelope.vector,
                            .msg_iovlen = 1,
-                           .msg_control = slot.control.data(),
-                           .msg_controllen = slot.control.size()};
+                           .msg_control = envelope.control.data(),
+                           .msg_controllen = envelope.control.size()};
   }
 }
 
-DataSocket::DataSocket(const Endpoint& local) {
+DataSocket::DataSocket(const Endpoint& local, const DataSocket* outgoing) {
   socket_.set_option(SOL_SOCKET, SO_RCVBUF, wanted_buffer_bytes);
   socket_.set_option(SOL_SOCKET, SO_TIMESTAMPNS, 1);
   socket_.set_option(SOL_SOCKET, SO_RXQ_OVFL, 1);
@@ -31,16 +32,23 @@ DataSocket::DataSocket(const Endpoint& local) {
     socket_.set_option(SOL_SOCKET, SO_REUSEADDR, 1);
     socket_.set_option(IPPROTO_IP, IP_MULTICAST_ALL, 0);  // Only what this socket has joined for.
   }
-  socket_.bind(local);
+  if (outgoing != nullptr) {
+    socket_.bind_beside(local, outgoing->socket_);
+  } else {
+    socket_.bind(local);
+  }
   local_ = socket_.local();
   socklen_t size = sizeof(buffer_bytes_);
   ::getsockopt(fd(), SOL_SOCKET, SO_RCVBUF, &buffer_bytes_, &size);
 }
 
-Nanos DataSocket::patience(std::size_t sensors) const {
+Nanos DataSocket::max_drain_interval(std::span<const SensorLimits> sensors) const {
   // For the highest rate, since the return mode can change at any time, and half is spare.
-  const auto rate = static_cast<std::int64_t>(max_datagrams_per_s * std::max(sensors, 1UL));
-  return Nanos(1s) * (buffer_bytes_ / charge_per_datagram) / rate / 2;
+  std::int64_t packets_per_s = 0;
+  for (const SensorLimits& sensor : sensors) {
+    packets_per_s += sensor.datagrams_per_s * (sensor.sample_bytes / bytes_per_packet + 1);
+  }
+  return Nanos(1s) * (buffer_bytes_ / charge_per_packet) / packets_per_s / 2;
 }
 
 Nanos DataSocket::read_control(msghdr& message, Nanos utc, Counters& counters) {
@@ -57,27 +65,29 @@ Nanos DataSocket::read_control(msghdr& message, Nanos utc, Counters& counters) {
   return utc;
 }
 
-DataSocket::Drained DataSocket::drain(ReceiveSlots& slots, Arrival now, Senders& senders) {
+DataSocket::Drained DataSocket::drain(ReceiveBuffers& buffers, Arrival now, Senders& senders) {
   Drained drained;
   const Nanos utc_offset = now.utc - now.steady;
   for (int call = 0; call < max_calls_per_drain && !drained.is_empty; ++call) {
     const int count = std::max(
-        0, ::recvmmsg(fd(), slots.headers_.data(), ReceiveSlots::count, MSG_DONTWAIT, nullptr));
+        0, ::recvmmsg(fd(), buffers.headers_.data(), ReceiveBuffers::count, MSG_DONTWAIT, nullptr));
     const Nanos latest = steady_now();
     for (int i = 0; i < count; ++i) {
-      mmsghdr& header = slots.headers_[i];
-      const ReceiveSlots::Slot& slot = slots.slots_[i];
+      mmsghdr& header = buffers.headers_[i];
+      const ReceiveBuffers::Envelope& envelope = buffers.envelopes_[i];
       const Nanos utc = read_control(header.msg_hdr, now.utc, senders.counters());
       // The kernel has replaced both sizes by those that it used.
-      header.msg_hdr.msg_namelen = sizeof(slot.sender);
-      header.msg_hdr.msg_controllen = slot.control.size();
+      header.msg_hdr.msg_namelen = sizeof(envelope.sender);
+      header.msg_hdr.msg_controllen = envelope.control.size();
       // The kernel's time is UTC, which may have been stepped since.
       const Nanos steady = std::clamp(utc - utc_offset, last_empty_ - 1ms, latest);
-      senders.push({to_endpoint(slot.sender), local_, ByteSpan(slot.bytes).first(header.msg_len)},
+      senders.push({to_endpoint(envelope.sender),
+                    local_,
+                    {static_cast<const std::uint8_t*>(envelope.vector.iov_base), header.msg_len}},
                    {steady, steady + utc_offset});
     }
     drained.datagrams += count;
-    drained.is_empty = std::cmp_less(count, ReceiveSlots::count);
+    drained.is_empty = std::cmp_less(count, ReceiveBuffers::count);
   }
   if (drained.is_empty) {
     last_empty_ = now.steady;

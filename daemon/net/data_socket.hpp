@@ -7,47 +7,54 @@
 
 namespace lidard {
 
-/// The fixed-stride slots that one recvmmsg call fills. They are few, so they stay in the cache.
-class ReceiveSlots {
+/// What one recvmmsg call fills. Each buffer has room for any datagram, but only the pages that
+/// datagrams reach take memory. They are few, so they stay in the cache.
+class ReceiveBuffers {
  public:
-  ReceiveSlots();
-  ReceiveSlots(const ReceiveSlots&) = delete;
-  ReceiveSlots& operator=(const ReceiveSlots&) = delete;
+  ReceiveBuffers();
+  ReceiveBuffers(const ReceiveBuffers&) = delete;
+  ReceiveBuffers& operator=(const ReceiveBuffers&) = delete;
 
  private:
   friend class DataSocket;
   static constexpr std::size_t count = 32;
 
-  struct alignas(64) Slot {
+  // The odd part keeps the buffers out of each other's sets of the cache.
+  static constexpr std::size_t stride = 65'536 + 64;
+  static_assert(stride >= max_udp_payload_bytes);
+
+  struct Envelope {
     iovec vector;
     sockaddr_in sender;
     alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(timespec)) + CMSG_SPACE(4)> control;
-    std::array<std::uint8_t, 1440> bytes;  ///< What is cut short here has no valid length either.
   };
 
   std::array<mmsghdr, count> headers_{};
-  std::array<Slot, count> slots_{};
+  std::array<Envelope, count> envelopes_{};
+  Pages payloads_{count * stride};
 };
 
 /// A socket for sensor data, with the kernel's receive times and overflow count.
 class DataSocket {
  public:
-  explicit DataSocket(const Endpoint& local);
+  /// `outgoing` is a socket of ours that is about to be closed, and may be in the way until then.
+  explicit DataSocket(const Endpoint& local, const DataSocket* outgoing = nullptr);
 
   int fd() const { return socket_.fd(); }
+  const Endpoint& local() const { return local_; }
   std::uint16_t port() const { return local_.port; }
   /// For any thread.
   const UdpSocket& socket() const { return socket_; }
 
   /// How long the buffer that the kernel granted can safely be left alone.
-  Nanos patience(std::size_t sensors) const;
+  Nanos max_drain_interval(std::span<const SensorLimits> sensors) const;
 
   struct Drained {
     std::size_t datagrams = 0;
     bool is_empty = false;  ///< False when a flood made it stop, so that others get their turn.
   };
   /// `now` is both clocks' reading just before this call.
-  Drained drain(ReceiveSlots& slots, Arrival now, Senders& senders);
+  Drained drain(ReceiveBuffers& buffers, Arrival now, Senders& senders);
 
  private:
   Nanos read_control(msghdr& message, Nanos utc, Counters& counters);

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "daemon/livox/address.hpp"
+#include "daemon/base/address.hpp"
 
 namespace lidard {
 

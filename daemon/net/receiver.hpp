@@ -10,16 +10,16 @@ namespace lidard {
 
 /// Sockets that feed the same sensors. Once added, only the receive thread may touch it.
 struct Inlet {
-  DataSocket data;
-  std::optional<DataSocket> imu;  ///< Where we choose the ports.
+  std::shared_ptr<DataSocket> data;
+  std::shared_ptr<DataSocket> imu;  ///< Null if IMU samples come to the same port.
   Senders senders;
 
-  std::uint16_t imu_port() const { return imu ? imu->port() : data.port(); }
+  std::uint16_t imu_port() const { return imu ? imu->port() : data->port(); }
 
   /// For any thread: has the sockets that are bound to a multicast group join it.
   void join(Ipv4 host, std::optional<Ipv4> source = {}) const {
-    for (const DataSocket* each : {&data, imu ? &*imu : &data}) {
-      if (each->socket().local().address.is_multicast()) {
+    for (const DataSocket* each : {data.get(), imu ? imu.get() : data.get()}) {
+      if (each->local().address.is_multicast()) {
         each->socket().join(host, source);
       }
     }
@@ -35,8 +35,10 @@ class Receiver {
   Receiver();
   Receiver(const Receiver&) = delete;
   Receiver& operator=(const Receiver&) = delete;
-  /// Drains the sockets and finishes their feeds.
-  ~Receiver();
+  ~Receiver() { stop(); }
+
+  /// Drains the sockets, finishes their feeds, and ends the thread.
+  void stop();
 
   void add(std::shared_ptr<Inlet> inlet);
   /// Finishes its feeds, too.
@@ -48,18 +50,24 @@ class Receiver {
     post([] {});
   }
 
+  /// What the thread has caught. It goes on, and the feeds that were at work begin a new epoch.
+  const LastFailure& failure() const { return failure_; }
+
  private:
   struct Served {
     std::shared_ptr<Inlet> inlet;
     Nanos drained_at{};
     Nanos last_data{};
-    Demand demand;
+    Nanos max_interval{};  ///< Between drains, for its buffer's sake.
+    Nanos next_look{};     ///< At that, and at whether its IMU samples have readers.
+    WakeRequest wake;
     bool imu_has_readers = false;
     bool followed = false;
     bool imu_followed = false;
   };
 
   void run();
+  void run_once();
   void run_tasks();
   Nanos prepare_wait();
   void serve(Served& served, bool data_ready, bool imu_ready, Arrival now);
@@ -68,6 +76,7 @@ class Receiver {
   static Nanos drain_interval(const Served& served);
   static Nanos next_drain(const Served& served);
 
+  LastFailure failure_;
   Descriptor wake_;
   std::mutex mutex_;
   std::vector<std::move_only_function<void()>> tasks_;
@@ -75,7 +84,7 @@ class Receiver {
   // Of the receive thread.
   std::vector<Served> served_;
   Poller poller_;
-  std::unique_ptr<ReceiveSlots> slots_ = std::make_unique<ReceiveSlots>();
+  std::unique_ptr<ReceiveBuffers> buffers_ = std::make_unique<ReceiveBuffers>();
   bool stopping_ = false;
 
   std::thread thread_;

@@ -9,7 +9,7 @@
 
 namespace lidard {
 
-/// An Asio timer that never fires after it is destroyed.
+/// An Asio timer that never fires after it is destroyed. If its action throws, it fires again soon.
 class Timer {
  public:
   Timer(boost::asio::io_context& io, std::function<void()> action)
@@ -18,11 +18,19 @@ class Timer {
   /// On the steady clock. Replaces the earlier time.
   void set(Nanos when) {
     timer_.expires_at(std::chrono::steady_clock::time_point(when));
-    timer_.async_wait([weak = std::weak_ptr(action_)](const boost::system::error_code& error) {
-      if (const auto action = weak.lock(); action && !error) {
-        (*action)();
-      }
-    });
+    timer_.async_wait(
+        [this, weak = std::weak_ptr(action_)](const boost::system::error_code& error) {
+          if (const auto action = weak.lock(); action && !error) {
+            try {
+              (*action)();
+            } catch (...) {
+              if (action.use_count() > 1) {  // The action has not destroyed this.
+                set(steady_now() + 250ms);
+              }
+              throw;
+            }
+          }
+        });
   }
 
  private:

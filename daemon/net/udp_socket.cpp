@@ -48,6 +48,23 @@ void UdpSocket::bind(const Endpoint& local) const {
   }
 }
 
+void UdpSocket::bind_beside(const Endpoint& local, const UdpSocket& other) const {
+  // Both allow it for just that moment, so that no third program can join them later.
+  const auto allow = [&](bool for_all) {
+    set_option(SOL_SOCKET, SO_REUSEADDR, for_all || local.address.is_multicast() ? 1 : 0);
+    other.set_option(SOL_SOCKET, SO_REUSEADDR,
+                     for_all || other.local().address.is_multicast() ? 1 : 0);
+  };
+  allow(true);
+  try {
+    bind(local);
+  } catch (const std::system_error&) {
+    allow(false);
+    throw;
+  }
+  allow(false);
+}
+
 void UdpSocket::join(Ipv4 host, std::optional<Ipv4> source) const {
   // As in ip_mreq and ip_mreq_source.
   const Bytes request = source ? pack(local().address, host, *source) : pack(local().address, host);

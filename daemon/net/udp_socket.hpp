@@ -4,8 +4,8 @@
 
 #include <optional>
 
-#include "daemon/livox/address.hpp"
-#include "daemon/livox/bytes.hpp"
+#include "daemon/base/address.hpp"
+#include "daemon/base/bytes.hpp"
 #include "shm_protocol/descriptor.hpp"
 
 namespace lidard {
@@ -19,6 +19,9 @@ class UdpSocket {
   void set_option(int level, int name, int value) const;
   void set_device(const std::string& interface) const;
   void bind(const Endpoint& local) const;
+
+  /// The same where `other` has that port, perhaps on an address that overlaps.
+  void bind_beside(const Endpoint& local, const UdpSocket& other) const;
   /// Joins the group that it is bound to, on the interface of `host`, for one source or for all.
   /// Joining twice does nothing.
   void join(Ipv4 host, std::optional<Ipv4> source = {}) const;

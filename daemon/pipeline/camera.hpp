@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "daemon/pipeline/pose.hpp"
+#include "daemon/base/pose.hpp"
 #include "shm_protocol/image_ring.hpp"
 
 namespace lidard {
@@ -43,6 +43,8 @@ struct Lens {
 
 /// A [[camera]].
 struct Camera {
+  static constexpr std::uint32_t max_radius = 16;
+
   std::string name;
   Lens lens;
   Pose pose;

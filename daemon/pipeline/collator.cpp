@@ -2,11 +2,10 @@
 
 #include <numbers>
 
-#include "daemon/livox/tags.hpp"
-#include "kernels/kernels.hpp"
-
 namespace lidard {
 namespace {
+
+static_assert(Filters::max_boxes == kernel::max_boxes);
 
 kernel::CollateJob collate_job(const Pose& pose) {
   const Mount mount(pose);
@@ -25,13 +24,7 @@ void add_boxes(kernel::FilterJob& job, const std::vector<Box>& boxes) {
   }
 }
 
-void add_noise(kernel::FilterJob& job, const Noise& noise, Generation generation) {
-  for (std::uint32_t tag = 0; tag < 256; ++tag) {
-    job.dropped_tags[tag / 32] |= noise.marks(tag, generation) ? 1U << tag % 32 : 0;
-  }
-}
-
-kernel::FilterJob filter_job(const Filters& filters, const Pose& pose, Generation generation) {
+kernel::FilterJob filter_job(const Filters& filters, const Pose& pose) {
   const auto squared = [](double metres) {
     const auto rounded = static_cast<float>(std::max(metres, 0.0));
     return rounded * rounded;
@@ -57,11 +50,6 @@ kernel::FilterJob filter_job(const Filters& filters, const Pose& pose, Generatio
   for (const int number : filters.returns) {
     job.returns |= 1U << (number - 1);
   }
-  for (const Noise& noise : noises) {
-    if (std::ranges::contains(filters.dropped_noise, noise.name)) {
-      add_noise(job, noise, generation);
-    }
-  }
   return job;
 }
 
@@ -69,21 +57,47 @@ kernel::FilterJob filter_job(const Filters& filters, const Pose& pose, Generatio
 
 Collator::Collator(const Filters& filters, const Pose& pose)
     : has_filters_(filters != Filters{}),
-      jobs_{filter_job(filters, pose, Generation::first),
-            filter_job(filters, pose, Generation::second)} {}
+      dropped_noise_(filters.dropped_noise),
+      job_(filter_job(filters, pose)) {}
 
-void Collator::run(Device& device, Buffer& batch, Generation generation, const Target& target,
-                   kernel::Pass pass) {
-  kernel::FilterJob& job = jobs_.at(static_cast<std::size_t>(generation));
-  job.collate.zero_ns = target.zero_ns;
-  job.collate.capacity = target.capacity;
-  job.collate.to = target.cloud;
-  device.enter(Stage::collate);
-  if (has_filters_) {
-    device.compact(kernel::filter, job, batch, target.buffer, pass);
-  } else {
-    device.compact(kernel::collate, job.collate, batch, target.buffer, pass);
+void Collator::use(const Decoding& decoding) {
+  kernel_ = std::string(decoding.kernel) + (has_filters_ ? "_filter" : "_collate");
+  std::bitset<256> dropped;
+  for (const Noise& noise : decoding.noises) {
+    dropped |= std::ranges::contains(dropped_noise_, noise.name) ? noise.tags : 0;
   }
+  std::ranges::fill(job_.dropped_tags, 0);
+  for (std::uint32_t tag = 0; tag < dropped.size(); ++tag) {
+    job_.dropped_tags[tag / 32] |= dropped[tag] ? 1U << tag % 32 : 0;
+  }
+  decoding_ = &decoding;
+}
+
+void Collator::run(Device& device, Buffer& batch, const Decoding& decoding, const Target& target,
+                   kernel::Pass pass) {
+  if (decoding_ != &decoding) {
+    use(decoding);
+  }
+  job_.collate.zero_ns = target.zero_ns;
+  job_.collate.capacity = target.capacity;
+  job_.collate.to = target.cloud;
+  device.enter("collate");
+  if (has_filters_) {
+    device.compact(Compaction<kernel::FilterJob>{kernel_}, job_, batch, target.buffer, pass);
+  } else {
+    device.compact(Compaction<kernel::CollateJob>{kernel_}, job_.collate, batch, target.buffer,
+                   pass);
+  }
+}
+
+void WarmUp::run(Workspace& space, const Decoding& decoding) {
+  *input_->at<kernel::Row>(0) = {.returns = 1, .lines = 1};
+  Device& device = space.device();
+  Buffer& output = space.shared(output_);
+  device.begin(false);
+  collator_.run(device, space.upload(input_, page_bytes), decoding, {output}, {0, 1, 0, 0});
+  device.download(output, 0, page_bytes);
+  device.wait();
 }
 
 }  // namespace lidard

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "daemon/pipeline/recipe.hpp"
-#include "kernels/device.hpp"
+#include "daemon/pipeline/workspace.hpp"
+#include "kernels/kernels.hpp"
 
 namespace lidard {
 
@@ -11,18 +12,35 @@ class Collator {
   struct Target {
     Buffer& buffer;
     kernel::Cloud cloud;
-    std::uint32_t zero_ns;                ///< The slot time that becomes 0.
+    std::uint32_t zero_ns;                ///< The row time that becomes 0.
     std::uint32_t capacity = UINT32_MAX;  ///< Of a circular cloud.
   };
 
   Collator(const Filters& filters, const Pose& pose);
 
-  void run(Device& device, Buffer& batch, Generation generation, const Target& target,
+  void run(Device& device, Buffer& batch, const Decoding& decoding, const Target& target,
            kernel::Pass pass);
 
  private:
+  void use(const Decoding& decoding);
+
   bool has_filters_;
-  std::array<kernel::FilterJob, 2> jobs_;  ///< Tags mean other things in each generation.
+  std::vector<std::string> dropped_noise_;
+  kernel::FilterJob job_;
+  const Decoding* decoding_ = nullptr;  ///< That the kernel and the job's tags are for.
+  std::string kernel_;
+};
+
+/// Runs a tiny chain. A GPU and its driver take several times longer for the first chain after a
+/// few milliseconds of rest than for the next.
+class WarmUp {
+ public:
+  void run(Workspace& space, const Decoding& decoding);
+
+ private:
+  Collator collator_{{}, {}};
+  std::shared_ptr<const Pages> input_ = std::make_shared<Pages>(page_bytes);
+  std::shared_ptr<const Pages> output_ = std::make_shared<Pages>(page_bytes);
 };
 
 }  // namespace lidard

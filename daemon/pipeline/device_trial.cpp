@@ -2,7 +2,8 @@
 
 #include <random>
 
-#include "daemon/pipeline/pipeline.hpp"
+#include "daemon/pipeline/staged_pipeline.hpp"
+#include "daemon/sensor/driver.hpp"
 #include "kernels/host_device.hpp"
 
 namespace lidard {
@@ -11,25 +12,13 @@ namespace {
 constexpr Nanos period = 10ms;
 constexpr ImageSize trial_size{14, 10};
 
-/// Returns scattered over a rough wall 10 m ahead, a tenth of them empty.
-BatchPool::Handle make_batch(BatchPool& pool, std::minstd_rand& random) {
-  const auto between = [&](std::int32_t low, std::int32_t high) {
-    return low + static_cast<std::int32_t>(random() % (high - low));
-  };
+BatchPool::Handle make_batch(BatchPool& pool, const Driver& driver, std::minstd_rand& random) {
   BatchPool::Handle batch = pool.take();
-  for (std::uint32_t time_ns = 0; Nanos(time_ns) < period; time_ns += 400'000) {
-    Bytes samples;
-    for (int record = 0; record < 96; ++record) {
-      const int scale = between(0, 10) == 0 ? 0 : 1;
-      const std::array mm{between(10'000, 10'050) * scale, between(-3000, 3000) * scale,
-                          between(-2000, 2000) * scale};
-      append(samples, mm, static_cast<std::uint16_t>(random()));
-    }
-    Datagram datagram{
-        .samples = samples,
-        .slot = {.encoding = kernel::encoding_cartesian_tagged, .records = 96, .returns = 1}};
-    datagram.apply(model_named("Avia").timing());
-    batch->insert(datagram, time_ns);
+  Bytes storage;
+  for (Nanos time{}; time < period; ++batch->info.datagrams) {
+    const Datagram datagram = driver.trial_datagram(storage, random);
+    batch->insert(datagram, static_cast<std::uint32_t>(time.count()));
+    time += datagram.duration;
   }
   return batch;
 }
@@ -47,7 +36,8 @@ class TrialImage final : public ImageSource {
 };
 
 /// Each section's values.
-std::vector<std::vector<double>> frame_on(Device& device, std::uint32_t sensors) {
+std::vector<std::vector<double>> frame_on(Device& device, const Driver& driver,
+                                          std::uint32_t sensors) {
   const Recipe recipe{
       .period = period,
       .filters = {.azimuth_deg = {-15, 14},
@@ -60,17 +50,18 @@ std::vector<std::vector<double>> frame_on(Device& device, std::uint32_t sensors)
       .mesh = MeshCut{},
       .camera = Camera{.lens = {trial_size, 21, 21, 6.3, 4.4}, .radius = 1, .median = true}};
   const Sources sources(sensors, {.pose = {0.11, 0.23, 0.37, 1, 2, 3}});
-  BatchPool pool(sources.front().limits(period));
+  BatchPool pool({}, period);
   std::minstd_rand random(sensors);
   Slice slice;
   for (std::uint32_t source = 0; source < sensors; ++source) {
-    slice.pieces.push_back({source, make_batch(pool, random)});
+    slice.pieces.push_back({source, make_batch(pool, driver, random)});
   }
-  const Pages frame(FrameFormat(recipe, sources).max_bytes());
+  const Pages frame(StageChain(recipe, sources).max_frame_bytes());
   const GyroSamples gyro{{0ns, {0.3, 0.5, 0.7}}};
   TrialImage image;
-  const Outline outline = Pipeline(device, recipe, sources, sensors == 1 ? &image : nullptr)
-                              .finish(slice, {&gyro, 1}, frame.bytes());
+  const Outline outline = StagedPipeline(device, recipe, sources, sensors == 1 ? &image : nullptr)
+                              .make(slice, {&gyro, 1}, frame.bytes())
+                              .outline;
 
   std::vector<std::vector<double>> values;
   for (const lidard_section& section : outline.sections()) {
@@ -97,13 +88,27 @@ void try_all_stages(Device& device) {
     return std::abs(a - b) < 1e-3 || (std::isnan(a) && std::isnan(b));
   };
   HostDevice host;
-  for (const std::uint32_t sensors : {1, 2}) {
-    if (!std::ranges::equal(
-            frame_on(device, sensors), frame_on(host, sensors),
-            [&](const auto& a, const auto& b) { return std::ranges::equal(a, b, is_near); })) {
-      throw std::runtime_error("in the self-test of the stages, its frame differs from the host's");
+  for (const Driver* driver : drivers()) {
+    for (const std::uint32_t sensors : {1, 2}) {
+      if (!std::ranges::equal(
+              frame_on(device, *driver, sensors), frame_on(host, *driver, sensors),
+              [&](const auto& a, const auto& b) { return std::ranges::equal(a, b, is_near); })) {
+        throw std::runtime_error(
+            "in the self-test of the stages, its frame differs from the host's");
+      }
     }
   }
+}
+
+StageTimes test_device(Device& device) {
+  const StageTimes times = drivers().front()->test_decoder(device);
+  for (const Driver* driver : drivers().subspan(1)) {
+    driver->test_decoder(device);
+  }
+  if (!device.is_host()) {
+    try_all_stages(device);
+  }
+  return times;
 }
 
 }  // namespace lidard

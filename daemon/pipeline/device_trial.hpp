@@ -8,4 +8,8 @@ namespace lidard {
 /// It also makes drivers that compile a kernel at its first use do so now.
 void try_all_stages(Device& device);
 
+/// Tests each maker's decoder, and on any device but the host all stages. Throws if it fails.
+/// Returns the times of a frame of 24,000 returns.
+StageTimes test_device(Device& device);
+
 }  // namespace lidard

@@ -5,6 +5,7 @@
 #include <lidard/frame.hpp>
 
 #include "kernels/pages.hpp"
+#include "shm_protocol/retired_rings.hpp"
 #include "shm_protocol/ring_writer.hpp"
 
 namespace lidard {
@@ -24,9 +25,15 @@ class FrameSink {
   virtual std::vector<std::span<std::byte>> memories() const = 0;
 };
 
+/// Readers find it only after `reveal`.
 class RingSink final : public FrameSink {
  public:
-  explicit RingSink(const RingSpec& spec) : ring_(spec) {}
+  RingSink(const RingSpec& spec, RetiredRings& retired)
+      : ring_(spec, RingWriter::Start::hidden), retired_(retired) {}
+
+  RingSink(const RingSink&) = delete;
+  RingSink& operator=(const RingSink&) = delete;
+  ~RingSink() override { retired_.add(ring_.duplicate()); }
 
   std::span<std::byte> begin() override { return ring_.begin(); }
   void publish(Outline& outline) override { ring_.publish(outline); }
@@ -39,11 +46,14 @@ class RingSink final : public FrameSink {
     return slots;
   }
 
-  /// For any thread.
+  // For any thread.
+  void reveal() { ring_.reveal(); }
   bool has_its_name() const { return ring_.has_its_name(); }
+  bool has_readers() const { return ring_.has_readers(); }
 
  private:
   RingWriter ring_;
+  RetiredRings& retired_;
 };
 
 /// Lends each frame to a function.

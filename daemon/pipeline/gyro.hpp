@@ -4,7 +4,7 @@
 #include <boost/circular_buffer.hpp>
 
 #include "daemon/assembly/batch.hpp"
-#include "daemon/pipeline/pose.hpp"
+#include "daemon/base/pose.hpp"
 
 namespace lidard {
 

@@ -21,6 +21,8 @@ struct Bounds {
 using Box = std::array<Bounds, 3>;
 
 struct Filters {
+  static constexpr std::size_t max_boxes = 16;
+
   // As the sensor sees a point. An azimuth with `low` above `high` goes through the back.
   Bounds range_m, azimuth_deg, elevation_deg, reflectivity;
   std::vector<int> returns;  ///< To keep, counted from 1 in each firing. Empty keeps all.
@@ -63,12 +65,13 @@ struct Source {
 
   bool operator==(const Source&) const = default;
 
-  FrameLimits limits(Nanos period) const {
-    return FrameLimits::for_rates(max_datagrams_per_s, max_returns_per_s(model), period);
-  }
+  FrameLimits limits(Nanos period) const { return FrameLimits::of(limits_of(model), period); }
 };
 
 using Sources = std::vector<Source>;
+
+/// The most returns that any frame may be able to hold.
+inline constexpr std::uint32_t max_frame_returns = 12'000'000;
 
 struct Recipe {
   Nanos period = 100ms;
@@ -86,6 +89,13 @@ struct Recipe {
   /// With its camera's pose in the vehicle's frame, if that was given from one of these sensors.
   /// Throws std::invalid_argument if it cannot tell which.
   Recipe placed_among(const Sources& sensors) const;
+
+  std::uint32_t max_returns() const { return mesh ? 4'000'000 : max_frame_returns; }
+
+  /// Whether collated points stay on the device before they go into a frame.
+  bool keeps_points(const Sources& sources) const {
+    return sources.size() > 1 || window > period || deskew || voxel;
+  }
 
   /// That a window reaches into.
   std::uint32_t periods() const {

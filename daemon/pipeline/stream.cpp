@@ -1,50 +1,42 @@
 #include "daemon/pipeline/stream.hpp"
 
+#include "daemon/pipeline/direct_stream.hpp"
+#include "daemon/pipeline/staged_stream.hpp"
+
 namespace lidard {
-namespace {
-
-/// The frames that a grace time has held back come all at once.
-std::int64_t max_frames_waiting(const StreamPlan& plan) {
-  return std::max<std::int64_t>(400ms / plan.recipe.period, 4) + plan.grace / plan.recipe.period;
-}
-
-}  // namespace
 
 class Stream::Input final : public FeedOutput {
  public:
   Input(Stream& stream, std::uint32_t source)
       : stream_(stream),
         source_(source),
-        mount_(stream.plan_.sources[source].pose),
-        pool_(stream.plan_.sources[source].limits(stream.plan_.recipe.period)) {
-    if (stream.plan_.recipe.deskew) {
+        mount_(stream.plan().sources[source].pose),
+        pool_(limits_of(stream.plan().sources[source].model), stream.plan().recipe.period) {
+    if (stream.plan().recipe.deskew) {
       gyro_.emplace();
     }
   }
 
-  AssemblyRules rules() const override {
-    return {stream_.plan_.recipe.period, stream_.plan_.grace};
-  }
-  bool is_on_host_time() const override { return stream_.plan_.sources.size() > 1; }
+  AssemblyRules rules() const override { return {stream_.plan().recipe.period, stream_.grace_}; }
+  bool is_on_host_time() const override { return stream_.plan().sources.size() > 1; }
   BatchPool& pool() override { return pool_; }
-  Counters& counters() override { return *stream_.vitals_; }
+  Counters& counters() override { return *stream_.parts_.vitals; }
   void frame(BatchPool::Handle batch) override { stream_.merger_.add(source_, std::move(batch)); }
-  void await(std::int64_t index) override { stream_.merger_.await(source_, index); }
+  void expect_newcomer(Nanos until) override { stream_.merger_.expect_newcomer(until); }
+  Nanos notice() const override { return stream_.notice(); }
+
+  Nanos await(std::int64_t index, Nanos now) override {
+    return stream_.merger_.await(source_, index, now, stream_.grace_);
+  }
+
   void progress(Batch& batch, bool about_to_close) override {
     stream_.progress(batch, about_to_close);
-  }
-  Nanos notice() const override {
-    // Time to collate what has come, also for sensors that close together. A warm-up soon fades.
-    if (stream_.only_collates_ && stream_.plan_.recipe.period >= 50ms) {
-      return 4ms;
-    }
-    return stream_.compute_.began_on_host() ? 0us : 700us;
   }
 
   void imu(const ImuReading& reading) override {
     if (gyro_) {
-      gyro_->add(reading.run, {Nanos(reading.header.start_sensor_ns),
-                               mount_.turn(to_doubles(reading.sample.gyro_rad_s))});
+      gyro_->add(reading.run,
+                 {reading.info.start, mount_.turn(to_doubles(reading.sample.gyro_rad_s))});
     }
   }
 
@@ -58,42 +50,29 @@ class Stream::Input final : public FeedOutput {
   std::optional<GyroTrack> gyro_;
 };
 
-/// Runs `work(pipeline)`, and again on the host if the device fails. A window then starts anew.
-template <class Work>
-void Stream::on_device(const Work& work) {
-  const auto attempt = [&] {
-    Device& device = own_host_ ? *own_host_ : compute_.device();
-    if (pipeline_device_ != &device) {
-      pipeline_ = std::make_unique<Pipeline>(device, plan_.recipe, plan_.sources, images_.get());
-      pipeline_device_ = &device;
-    }
-    work(*pipeline_);
+std::shared_ptr<Stream> Stream::make(const Parts& parts) {
+  const auto dispose = [&compute = parts.compute](Stream* stream) {
+    compute.dispose([owned = std::unique_ptr<Stream>(stream)] {});
   };
-  try {
-    attempt();
-  } catch (const std::runtime_error& error) {
-    compute_.give_up_on_device(error);
-    attempt();
+  if (StageChain(parts.plan.recipe, parts.plan.sources).only_decodes()) {
+    return {new DirectStream(parts), dispose};
   }
+  return {new StagedStream(parts), dispose};
 }
 
-Stream::Stream(const StreamPlan& plan, Compute& compute, std::shared_ptr<FrameSink> sink,
-               std::shared_ptr<StreamVitals> vitals, std::unique_ptr<ImageSource> images)
-    : plan_(plan),
-      only_collates_(Pipeline::only_collates(plan.recipe, plan.sources.size())),
-      compute_(compute),
-      sink_(std::move(sink)),
-      vitals_(std::move(vitals)),
-      images_(std::move(images)),
+Stream::Stream(Parts parts, std::shared_ptr<Lane> lane)
+    : parts_(std::move(parts)),
+      lane_(std::move(lane)),
+      grace_(plan().grace),
+      merger_(plan().sources.size(), plan().recipe.period, *parts_.vitals,
+              [this](Slice slice) { submit(std::move(slice)); }),
       // While a window fills, its frames start together.
-      host_times_(plan.recipe.window == plan.recipe.period ? 1us : 0us),
-      merger_(plan.sources.size(), plan.recipe.period, plan.hold, *vitals_,
-              [this](Slice slice) { submit(std::move(slice)); }) {
-  if (compute.began_on_host() && only_collates_) {
-    own_host_ = make_host_device();
-  }
-  for (std::uint32_t source = 0; source < plan.sources.size(); ++source) {
-    inputs_.push_back(std::make_unique<Input>(*this, source));
+      host_times_(plan().recipe.window == plan().recipe.period ? 1us : 0us) {
+  for (std::uint32_t source = 0; source < plan().sources.size(); ++source) {
+    for (const auto& batch :
+         inputs_.emplace_back(std::make_unique<Input>(*this, source))->pool().batches()) {
+      first_batches_.push_back(batch->memory());
+    }
   }
 }
 
@@ -103,133 +82,117 @@ std::shared_ptr<FeedOutput> Stream::input(std::size_t source) {
   return {shared_from_this(), inputs_.at(source).get()};
 }
 
-void Stream::prepare_device() {
-  if (own_host_ || !compute_.has_thread()) {
-    return;
-  }
-  std::vector<std::span<std::byte>> memories = sink_->memories();
-  for (const auto& input : inputs_) {
-    for (const Batch& batch : input->pool().batches()) {
-      memories.push_back(batch.memory());
-    }
-  }
-  compute_.submit(std::packaged_task<void()>([this, self = shared_from_this(), memories] {
-    on_device([&](Pipeline& pipeline) {
-      for (const std::span<std::byte> memory : memories) {
-        pipeline.prepare(memory);
+std::future<void> Stream::post_preparation(
+    std::function<void(const std::function<void(Workspace&)>&)> prepare) {
+  std::packaged_task<void()> task([this, prepare = std::move(prepare)] {
+    prepare([this](Workspace& space) {
+      for (const std::span<std::byte> memory : parts_.sink->memories()) {
+        space.shared(memory);
+      }
+      for (const std::shared_ptr<const Pages>& memory : first_batches_) {
+        space.shared(memory);
       }
     });
-  }));
+  });
+  std::future<void> done = task.get_future();
+  lane_->post([self = shared_from_this(), task = std::move(task)]() mutable { task(); });
+  return done;
 }
 
-void Stream::progress(Batch& batch, bool about_to_close) {
-  const Batch::Front settled = batch.front(batch.settled);
-  if (own_host_) {
-    on_device([&](Pipeline& pipeline) { pipeline.start(settled, sink_->begin()); });
-    if (batch.settled == batch.slots().size()) {
-      batch.forget_samples();
-    }
-    return;
+/// Time for a warm-up, which soon fades.
+Nanos Stream::notice() const { return parts_.compute.is_host() ? 0us : 700us; }
+
+void Stream::post(Worker::Task task) {
+  const auto count_down = [](Stream* stream) { --stream->waiting_; };
+  struct Counted {
+    std::shared_ptr<Stream> stream;
+    std::unique_ptr<Stream, decltype(count_down)> count;
+    Worker::Task task;
+
+    void operator()() { task(); }
+  };
+  ++waiting_;
+  lane_->post(Counted{shared_from_this(), {this, count_down}, std::move(task)});
+}
+
+void Stream::work_ahead(Worker::Task task) {
+  if (!parts_.compute.is_host() && parts_.compute.has_threads() && is_idle() &&
+      !std::exchange(has_worked_ahead_, true)) {
+    post([this, task = std::move(task)]() mutable { guard([&] { task(); }); });
   }
-  if (!about_to_close || compute_.began_on_host() || !compute_.has_thread() || is_busy() ||
-      std::exchange(has_given_notice_, true)) {
-    return;
-  }
-  // On a GPU each chain costs nearly a whole frame's time, so there is only this one.
-  is_starting_ = true;
-  compute_.submit(std::packaged_task<void()>([this, self = shared_from_this(), settled] {
-    on_device([&](Pipeline& pipeline) {
-      if (only_collates_) {
-        pipeline.start(settled, sink_->begin());
-      } else {
-        pipeline.warm_up();
-      }
-    });
-    is_starting_ = false;
-  }));
+}
+
+Stream::Dropped Stream::drop(const Slice& slice) const {
+  parts_.vitals->add(Count::dropped_frames);
+  parts_.vitals->add(Count::datagrams, slice.size().datagrams);
+  return {slice.info.dropped_frames + 1, slice.info.lost_datagrams, slice.info.is_new_epoch};
+}
+
+void Stream::hand_over(Dropped& dropped, FrameInfo& next) {
+  next.dropped_frames += dropped.frames;
+  next.lost_datagrams += dropped.lost_datagrams;
+  next.is_new_epoch = next.is_new_epoch || dropped.is_new_epoch;
+  dropped = {};
 }
 
 void Stream::submit(Slice slice) {
+  has_worked_ahead_ = false;
+  slice.info.total_datagrams = total_datagrams_ += slice.size().datagrams;
+  hand_over(unqueued_, slice.info);
+  if (is_idle() && can_finish_here()) {
+    finish(slice, {});
+    return;
+  }
+
+  // The frames that a grace time has held back come all at once.
+  const Nanos period = plan().recipe.period;
+  if (waiting_ >= std::max<std::int64_t>(400ms / period, 4) + grace_.load() / period) {
+    if (!plan().wait_for_device) {
+      unqueued_ = drop(slice);
+      return;
+    }
+    lane_->drain();
+  }
   std::vector<GyroSamples> gyros;
   std::ranges::stable_sort(slice.pieces, {}, &Slice::Piece::source);
   for (const Slice::Piece& piece : slice.pieces) {
     if (const auto& track = inputs_[piece.source]->gyro()) {
-      gyros.push_back(track->for_window(*piece.batch, plan_.recipe.window));
+      gyros.push_back(track->for_window(*piece.batch, plan().recipe.window));
     }
   }
-  if (own_host_ || !compute_.has_thread()) {
-    finish(slice, gyros);
-    return;
-  }
-  lidard_frame_header& header = slice.header;
-  header.lost_datagrams += dropped_.lost_datagrams;
-  header.flags |= dropped_.flags & LIDARD_FRAME_NEW_EPOCH;
-  header.dropped_frames = dropped_.dropped_frames;
-  dropped_ = {};
-  if (std::exchange(has_given_notice_, false) && !is_busy() && pipeline_ &&
-      pipeline_->has_started()) {
-    publish(slice, pipeline_->finish(slice, gyros, sink_->begin()));
-  } else {
-    enqueue(std::move(slice), std::move(gyros));
+  post(
+      [this, held = std::move(slice), rates = std::move(gyros)]() mutable { finish(held, rates); });
+}
+
+void Stream::finish(Slice& slice, std::span<const GyroSamples> gyros) {
+  hand_over(failed_, slice.info);
+  if (!guard([&] { publish(slice, make_frame(slice, gyros)); })) {
+    failed_ = drop(slice);
   }
 }
 
-void Stream::enqueue(Slice slice, std::vector<GyroSamples> gyros) {
-  const auto is_full = [&] { return waiting_ == max_frames_waiting(plan_); };
-  if (plan_.wait_for_device && is_full()) {
-    compute_.drain();
+void Stream::publish(const Slice& slice, MadeFrame& made) {
+  FrameInfo& info = made.info;
+  if (info.time_source == LIDARD_TIME_HOST) {
+    const Nanos start = merged_times_.next(info.start, info.is_new_epoch);
+    info.start_host += start - std::exchange(info.start, start);
   }
-  if (is_full()) {
-    dropped_ = slice.header;
-    ++dropped_.dropped_frames;
-    vitals_->add(Count::dropped_frames);
-    vitals_->add(Count::datagrams, slice.datagrams());
-    return;
-  }
-  ++waiting_;
-  compute_.submit(
-      std::packaged_task<void()>([this, self = shared_from_this(), held = std::move(slice),
-                                  rates = std::move(gyros)]() mutable {
-        finish(held, rates);
-        held.pieces.clear();
-        --waiting_;
-      }));
-}
+  info.start_host = host_times_.next(info.start_host, info.is_new_epoch);
+  made.outline.header = to_header(info, made.outline.header.section_count);
+  parts_.sink->publish(made.outline);
 
-void Stream::finish(const Slice& slice, std::span<const GyroSamples> gyros) {
-  Outline outline;
-  on_device([&](Pipeline& pipeline) { outline = pipeline.finish(slice, gyros, sink_->begin()); });
-  publish(slice, outline);
-}
-
-void Stream::publish(const Slice& slice, Outline outline) {
-  lidard_frame_header& header = outline.header;
-  if (header.time_source == LIDARD_TIME_HOST) {
-    // While a window fills, better estimates can move its first datagram back.
-    const bool is_new = (header.flags & LIDARD_FRAME_NEW_EPOCH) != 0;
-    last_start_ns_ =
-        is_new ? header.start_sensor_ns : std::max(last_start_ns_, header.start_sensor_ns);
-    header.start_host_ns += last_start_ns_ - header.start_sensor_ns;
-    header.start_sensor_ns = last_start_ns_;
-  }
-  host_times_.hold(header);
-  sink_->publish(outline);
-  vitals_->add(Count::datagrams, pipeline_->intake().datagrams);
-  vitals_->add(Count::surplus, slice.datagrams() - pipeline_->intake().datagrams);
-  vitals_->add(Count::frames);
-  vitals_->add(Count::points, header.points);
-  vitals_->add(Count::returns, pipeline_->intake().returns);
-  vitals_->add(Count::filtered, pipeline_->intake().filtered);
-  if (plan_.recipe.deskew && (header.flags & LIDARD_FRAME_DESKEWED) == 0) {
-    vitals_->add(Count::not_deskewed);
-  }
-  if (images_) {
-    vitals_->add(Count::with_image, (header.flags & LIDARD_FRAME_HAS_IMAGE) != 0 ? 1 : 0);
-    vitals_->camera_problem.set(images_->problem());
-  }
-  vitals_->missing_sensors = header.missing_sensors;
-  vitals_->point_latencies.add(utc_now() - Nanos(header.received_host_ns));
-  vitals_->stage_times.set(pipeline_->stage_times());
+  StreamVitals& vitals = *parts_.vitals;
+  vitals.point_latencies.add(utc_now() - info.received);
+  vitals.add(Count::datagrams, made.intake.datagrams);
+  vitals.add(Count::surplus, slice.size().datagrams - made.intake.datagrams);
+  vitals.add(Count::frames);
+  vitals.add(Count::points, info.points);
+  vitals.add(Count::returns, made.intake.returns);
+  vitals.add(Count::filtered, made.filtered);
+  vitals.add(Count::not_deskewed, plan().recipe.deskew && !info.deskew_offset_ns ? 1 : 0);
+  vitals.add(Count::with_image, info.image ? 1 : 0);
+  vitals.missing_sensors = info.missing_sensors;
+  vitals.stage_times.set(made.times);
 }
 
 }  // namespace lidard

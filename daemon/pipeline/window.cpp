@@ -8,22 +8,20 @@ namespace {
 // Offsets must fit 32 bits. Only a sensor's wrong host time can stretch a window this far.
 constexpr Nanos max_span = 4250ms;
 
-Nanos last_firing_of(const kernel::Slot& slot) {
-  return Nanos(((slot.records - 1U) / slot.returns * slot.firing_q8 + 128U) >> 8U);
-}
-
 Window::Part make_part(const Batch& batch, std::size_t first, std::size_t end,
                        std::int64_t last_frame) {
-  const auto slots = batch.slots().subspan(first, end - first);
-  const Nanos stamp = batch.stamp_of(slots.front());
-  return {.first_slot = static_cast<std::uint32_t>(first),
-          .end_slot = static_cast<std::uint32_t>(end),
-          .returns = returns_in(slots),
+  const Batch::Entry& front = batch.entries()[first];
+  const Batch::Entry& back = batch.entries()[end - 1];
+  const Nanos stamp = batch.stamp_of(front);
+  return {.batch = &batch,
+          .first_entry = static_cast<std::uint32_t>(first),
+          .datagrams = static_cast<std::uint32_t>(end - first),
+          .returns = returns_in(batch.rows().first(back.end_row).subspan(front.first_row)),
           .last_frame = last_frame,
           .stamp = stamp,
-          .last_firing = batch.stamp_of(slots.back()) + last_firing_of(slots.back()),
-          .start_host = stamp + Nanos(batch.header.start_host_ns - batch.header.start_sensor_ns),
-          .is_partial = (batch.header.flags & LIDARD_FRAME_PARTIAL) != 0,
+          .last_firing = batch.stamp_of(back) + Nanos(back.last_firing_ns),
+          .start_host = stamp + (batch.info.start_host - batch.info.start),
+          .is_partial = batch.info.is_partial,
           .placement = batch.placement};
 }
 
@@ -43,7 +41,7 @@ std::uint32_t Window::Track::points() const {
 
 std::uint32_t Window::Track::datagrams() const {
   return std::transform_reduce(parts.begin(), parts.end(), 0U, std::plus(),
-                               [](const Part& part) { return part.end_slot - part.first_slot; });
+                               std::mem_fn(&Part::datagrams));
 }
 
 Window::Window(const Recipe& recipe, const Sources& sources) : recipe_(recipe) {
@@ -52,35 +50,44 @@ Window::Window(const Recipe& recipe, const Sources& sources) : recipe_(recipe) {
   }
 }
 
-void Window::slide(const Slice& slice) {
-  const bool is_new = (slice.header.flags & LIDARD_FRAME_NEW_EPOCH) != 0;
+FrameLimits Window::slide(const Slice& slice) {
+  const bool is_new = slice.info.is_new_epoch;
+  FrameLimits room = slice.size();
+  FrameLimits capacity{};
   for (Track& track : tracks_) {
     while (!track.parts.empty() && (is_new || track.parts.front().last_frame < slice.index)) {
       track.parts.pop_front();
     }
+    for (Part& part : track.parts) {
+      part.batch = nullptr;
+    }
+    room = {room.datagrams + track.datagrams(), room.returns + track.points()};
+    capacity = {capacity.datagrams + track.capacity.datagrams,
+                capacity.returns + track.capacity.returns};
   }
   if (std::exchange(index_, slice.index) != slice.index - 1 || is_new) {
     unbroken_since_ = slice.index;
   }
+  return {std::min(room.datagrams, capacity.datagrams), std::min(room.returns, capacity.returns)};
 }
 
 std::vector<Window::Part> Window::split(const Batch& batch) const {
-  const auto slots = batch.slots();
+  const auto entries = batch.entries();
   const std::int64_t last_frame = batch.placement.index + recipe_.window / recipe_.period - 1;
   const Nanos rest = recipe_.window % recipe_.period;
   const std::size_t cut =
-      std::ranges::partition_point(slots,
-                                   [&](const kernel::Slot& slot) {
+      std::ranges::partition_point(entries,
+                                   [&](const Batch::Entry& entry) {
                                      return rest == 0ns ||
-                                            batch.stamp_of(slot) < batch.placement.end - rest;
+                                            batch.stamp_of(entry) < batch.placement.end - rest;
                                    }) -
-      slots.begin();
+      entries.begin();
   std::vector<Part> parts;
   if (cut > 0) {
     parts.push_back(make_part(batch, 0, cut, last_frame));
   }
-  if (cut < slots.size()) {
-    parts.push_back(make_part(batch, cut, slots.size(), last_frame + 1));
+  if (cut < entries.size()) {
+    parts.push_back(make_part(batch, cut, entries.size(), last_frame + 1));
   }
   return parts;
 }
@@ -89,7 +96,7 @@ Window::Part& Window::add(std::uint32_t source, Part part) {
   Track& track = tracks_[source];
   // Only a sensor whose clock keeps stepping can send more than a window's worth.
   while (track.points() + part.returns > track.capacity.returns ||
-         track.datagrams() + (part.end_slot - part.first_slot) > track.capacity.datagrams) {
+         track.datagrams() + part.datagrams > track.capacity.datagrams) {
     track.parts.pop_front();
     part.is_partial = true;
   }
@@ -101,9 +108,9 @@ Window::Part& Window::add(std::uint32_t source, Part part) {
 }
 
 template <class Visit>
-void Window::for_each_run(const Visit& visit) const {
+void Window::for_each_run(const Visit& visit) {
   for (std::uint32_t source = 0; source < tracks_.size(); ++source) {
-    const std::deque<Part>& parts = tracks_[source].parts;
+    std::deque<Part>& parts = tracks_[source].parts;
     for (auto first = parts.begin(); first != parts.end();) {
       const auto end = std::find_if(first, parts.end(), [&](const Part& part) {
         return part.placement.run != first->placement.run;
@@ -115,9 +122,9 @@ void Window::for_each_run(const Visit& visit) const {
   }
 }
 
-Window::Contents Window::contents(const Slice& slice) const {
-  Contents contents{slice.header};
-  lidard_frame_header& header = contents.header;
+Window::Contents Window::contents(const Slice& slice, FrameInfo& info) {
+  Contents contents;
+  info = slice.info;
   Nanos end = Nanos::min();
   for_each_run([&](std::uint32_t, const auto& parts, const ClockMap& clock) {
     end = std::max(end, clock(parts.back().last_firing));
@@ -134,32 +141,30 @@ Window::Contents Window::contents(const Slice& slice) const {
         !parts.empty() && clock(parts.front().stamp) < start) {
       const Part& first = parts.front();
       start = clock(first.stamp);
-      header.start_host_ns =
-          (tracks_.size() == 1 ? first.start_host : start + first.placement.arrival.replayed_after)
-              .count();
+      info.start_host =
+          tracks_.size() == 1 ? first.start_host : start + first.placement.arrival.replayed_after;
     }
   });
-  header.start_sensor_ns = start.count();
+  info.start = start;
   contents.end_offset_ns = offset_ns(end - start);
 
-  header.datagrams = 0;
-  bool is_partial = slice.index - unbroken_since_ + 1 < recipe_.periods();
+  info.datagrams = 0;
+  info.is_partial = slice.index - unbroken_since_ + 1 < recipe_.periods();
   for_each_run([&](std::uint32_t source, const auto& all, const ClockMap& clock) {
     const auto parts = in_span(all, clock);
     std::uint32_t points = 0;
-    for (const Part& part : parts) {
+    for (Part& part : parts) {
       points += part.points;
-      const std::uint32_t datagrams = part.end_slot - part.first_slot;
-      header.datagrams += datagrams;
-      contents.new_datagrams += part.placement.index == slice.index ? datagrams : 0;
-      header.filtered_points += part.filtered;
-      is_partial = is_partial || part.is_partial;
-      for (const auto& [stamp, mean] : part.reflectivities) {
-        contents.means.push_back(
-            {offset_ns(clock(stamp) - start), mean, static_cast<std::uint8_t>(source)});
+      info.datagrams += part.datagrams;
+      info.filtered_points += part.filtered;
+      info.is_partial = info.is_partial || part.is_partial;
+      if (part.batch) {
+        contents.intake.datagrams += part.datagrams;
+        contents.intake.returns += part.returns;
       }
+      contents.members.push_back({source, &part, clock});
     }
-    header.points += points;
+    info.points += points;
     if (points > 0) {
       contents.runs.push_back({.capacity = capacity(source),
                                .first = parts.front().first_point,
@@ -170,8 +175,6 @@ Window::Contents Window::contents(const Slice& slice) const {
                                .sensor = source});
     }
   });
-  std::ranges::stable_sort(contents.means, {}, &DatagramMean::offset_ns);
-  header.flags = (header.flags & LIDARD_FRAME_NEW_EPOCH) | (is_partial ? LIDARD_FRAME_PARTIAL : 0);
   return contents;
 }
 

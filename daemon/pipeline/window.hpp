@@ -9,10 +9,11 @@ namespace lidard {
 /// sensor's are in a circular cloud, and stay there for as long as the window covers them.
 class Window {
  public:
-  /// Consecutive slots of a batch, which leave the window together.
+  /// Consecutive datagrams of a batch, which leave the window together.
   struct Part {
-    std::uint32_t first_slot = 0;
-    std::uint32_t end_slot = 0;
+    const Batch* batch = nullptr;  ///< Null after the frame that it came with.
+    std::uint32_t first_entry = 0;
+    std::uint32_t datagrams = 0;
     std::uint32_t returns = 0;
     std::int64_t last_frame = 0;  ///< The index of the last one that has it.
     Nanos stamp{};
@@ -26,29 +27,32 @@ class Window {
     std::uint32_t points = 0;
     std::uint32_t filtered = 0;
     std::vector<std::pair<Nanos, float>> reflectivities;  ///< With each datagram's stamp.
-  };
 
-  struct DatagramMean {
-    std::uint32_t offset_ns;
-    float reflectivity;
-    std::uint8_t source;
+    std::span<const Batch::Entry> entries() const {
+      return batch->entries().subspan(first_entry, datagrams);
+    }
   };
 
   /// The frame as it stands.
   struct Contents {
-    lidard_frame_header header;
-    std::uint32_t end_offset_ns;    ///< Of the last firing.
+    struct Member {
+      std::uint32_t source;
+      Part* part;
+      ClockMap clock;  ///< From its sensor's time to the frame's.
+    };
+
+    std::uint32_t end_offset_ns = 0;  ///< Of the last firing.
+    std::vector<Member> members;
     std::vector<kernel::Run> runs;  ///< Those that have points; all but `cloud` is filled in.
-    std::vector<DatagramMean> means;
-    std::uint32_t new_datagrams = 0;  ///< The slice's. Any others of it found no room.
+    FrameLimits intake{};           ///< Of the slice. Any more of it found no room.
   };
 
   Window(const Recipe& recipe, const Sources& sources);
 
   std::uint32_t capacity(std::uint32_t source) const { return tracks_[source].capacity.returns; }
 
-  /// Forgets what the slice's frame will not hold.
-  void slide(const Slice& slice);
+  /// Forgets what the slice's frame will not hold, and returns the most that it will.
+  FrameLimits slide(const Slice& slice);
 
   /// One part, or two if the window's start will come to lie inside the batch.
   std::vector<Part> split(const Batch& batch) const;
@@ -56,7 +60,8 @@ class Window {
   /// Finds the part a place. Fill in the rest before adding another of that source.
   Part& add(std::uint32_t source, Part part);
 
-  Contents contents(const Slice& slice) const;
+  /// Also describes the frame in `info`.
+  Contents contents(const Slice& slice, FrameInfo& info);
 
  private:
   struct Track {
@@ -68,7 +73,7 @@ class Window {
 
   /// Calls `visit(source, parts, clock)` for each sensor's parts between steps of its clock.
   template <class Visit>
-  void for_each_run(const Visit& visit) const;
+  void for_each_run(const Visit& visit);
 
   Recipe recipe_;
   std::vector<Track> tracks_;

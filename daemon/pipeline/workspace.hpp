@@ -10,9 +10,9 @@ namespace lidard {
 
 /// A cloud in a buffer.
 struct Points {
-  Buffer& buffer;
-  kernel::Cloud at;
-  std::uint32_t count;
+  Buffer* buffer = nullptr;
+  kernel::Cloud at{};
+  std::uint32_t count = 0;
 };
 
 /// A pipeline's memory on its device: one buffer for all that its stages keep there, and the host's
@@ -55,6 +55,29 @@ class Workspace {
     return *buffer;
   }
 
+  /// The same for pages that may be freed earlier. It lets go of them when their owner has.
+  Buffer& shared(const std::shared_ptr<const Pages>& pages) {
+    Borrowed& borrowed = borrowed_[pages.get()];
+    if (!borrowed.buffer) {
+      borrowed = {pages, device_.is_host() ? nullptr : pages, device_.share(pages->bytes())};
+    }
+    return *borrowed.buffer;
+  }
+
+  /// Shares them, and sends their first bytes to the device.
+  Buffer& upload(const std::shared_ptr<const Pages>& pages, std::size_t bytes) {
+    Buffer& buffer = shared(pages);
+    device_.upload(buffer, bytes);
+    return buffer;
+  }
+
+  /// Between two frames: lets go of the pages that their owners have let go of.
+  void tidy() {
+    std::erase_if(borrowed_, [](const auto& each) {
+      return each.second.pages.use_count() == (each.second.pinned ? 1 : 0);
+    });
+  }
+
   /// Waits for the steps before it. The result lasts until the next call.
   template <class Element>
   std::span<const Element> read(Buffer& buffer, std::uint32_t at, std::size_t count) {
@@ -73,13 +96,25 @@ class Workspace {
   }
 
  private:
+  struct Borrowed {
+    std::weak_ptr<const Pages> pages;
+    std::shared_ptr<const Pages> pinned;  ///< A GPU must let go of pages before they are freed.
+    std::unique_ptr<Buffer> buffer;
+  };
+
   Device& device_;
   std::size_t end_ = 64;
   std::unique_ptr<Buffer> work_;
   std::optional<Pages> landing_;
   std::unique_ptr<Buffer> pinned_landing_;
+  std::map<const Pages*, Borrowed> borrowed_;
   std::map<const std::byte*, std::unique_ptr<Buffer>> shared_;
 };
+
+/// Timing slows a GPU, so there only some frames are timed.
+inline bool is_timed_frame(const Device& device, std::uint64_t number) {
+  return device.is_host() || number % 64 == 1;
+}
 
 /// Later steps index by a count that the device gives, so a faulty one must not get through.
 inline std::uint32_t checked_count(std::uint32_t count, std::uint32_t most) {

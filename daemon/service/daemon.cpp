@@ -5,114 +5,136 @@
 
 #include <boost/asio/post.hpp>
 
-#include <malloc.h>
 #include "client_lib/cli/stop_signal.hpp"
 #include "daemon/service/service.hpp"
+#include "shm_protocol/names.hpp"
 
 namespace lidard {
 namespace {
 
-/// The process's life: a Service, replaced when a reload changes what all its streams rest on.
+/// Answers the signals. It takes one reload at a time through its steps, and a stop after that.
 class Daemon {
  public:
-  Daemon(const DaemonPlan& plan, const Premises& premises, const Config& config)
-      : plan_(plan), premises_(premises), service_(std::make_unique<Service>(premises, config)) {}
-
-  void run() {
-    ::sd_notify(0, "READY=1");
-    premises_.io.run();
-    while (next_config_) {
-      start_anew(*next_config_);
-      next_config_.reset();
-      ::sd_notify(0, "READY=1");
-      premises_.io.restart();
-      premises_.io.run();
-    }
-  }
+  Daemon(const DaemonPlan& plan, const ProcessContext& context, Service& service)
+      : plan_(plan), io_(context.io), service_(service) {}
 
   void stop() {
     ::sd_notify(0, "STOPPING=1");
-    stopping_ = true;
-    next_config_.reset();
-    service_->stop();
+    is_stopping_ = true;
+    if (state_ != State::committing) {
+      service_.stop();
+    }
   }
 
   void reload() {
-    if (stopping_) {
+    if (is_stopping_ || state_ != State::running) {
+      wants_reload_ = true;
       return;
     }
     ::sd_notifyf(0, "RELOADING=1\nMONOTONIC_USEC=%lld", static_cast<long long>(steady_now() / 1us));
-    try {
-      Config config = plan_.read_config();
-      if (!next_config_ && service_->can_apply(config)) {
-        service_->apply(config);
-        service_->set_reload_problem(std::nullopt);
-        spdlog::info("reloaded the config");
-      } else {
-        spdlog::info("reloading: a top-level key has changed, so all streams start anew");
-        next_config_ = std::move(config);
-        service_->stop();
-      }
-    } catch (const std::exception& error) {
-      refuse(error);
-    }
-    if (!next_config_) {
-      ::sd_notify(0, "READY=1");
-    }
+    state_ = State::acquiring;
+    attempt([this] {
+      change_ = std::make_unique<Service::Change>(service_.plan(plan_.read_config()));
+      acquired_ = std::async(std::launch::async, [this] {
+        const auto report = [](Daemon* daemon) {
+          boost::asio::post(daemon->io_, [daemon] { daemon->commit(); });
+        };
+        const std::unique_ptr<Daemon, decltype(report)> at_the_end(this);
+        service_.acquire(*change_);
+      });
+    });
   }
 
  private:
-  void start_anew(const Config& config) {
-    const Config previous = service_->config();
-    service_.reset();
-    ::sd_notify(0, "WATCHDOG=1");
+  enum class State { running, acquiring, committing };
+
+  /// A step of a reload, which is refused if the step throws.
+  template <class Step>
+  bool attempt(const Step& step) {
     try {
-      service_ = std::make_unique<Service>(premises_, config);
-      spdlog::info("reloaded the config");
-    } catch (const std::runtime_error& error) {
-      service_ = std::make_unique<Service>(premises_, previous);
-      refuse(error);
+      step();
+      return true;
+    } catch (const std::exception& error) {
+      const std::string text = one_line(
+          std::string("the new config is refused, and the old one stays in use: ") + error.what());
+      log(Severity::error, {}, text);
+      service_.set_reload_problem(Problem{"reload refused", Severity::warning, text});
+      end_reload();
+      return false;
     }
   }
 
-  void refuse(const std::exception& error) {
-    const std::string text =
-        std::string("the new config is refused, and the old one stays in use: ") + error.what();
-    log(Severity::error, {}, text);
-    service_->set_reload_problem(Problem{"reload refused", Severity::warning, text});
+  void commit() {
+    if (is_stopping_ || !attempt([this] {
+          acquired_.get();
+          service_.open_sources(*change_);
+        })) {
+      return;
+    }
+    state_ = State::committing;
+    service_.set_reload_problem(std::nullopt);
+    service_.commit(std::move(*change_), [this] {
+      spdlog::info("reloaded the config");
+      end_reload();
+    });
+  }
+
+  void end_reload() {
+    change_.reset();
+    state_ = State::running;
+    if (is_stopping_) {
+      service_.stop();
+      return;
+    }
+    ::sd_notify(0, "READY=1");
+    if (std::exchange(wants_reload_, false)) {
+      boost::asio::post(io_, [this] { reload(); });
+    }
   }
 
   const DaemonPlan& plan_;
-  const Premises& premises_;
-  std::unique_ptr<Service> service_;
-  std::optional<Config> next_config_;
-  bool stopping_ = false;
+  boost::asio::io_context& io_;
+  Service& service_;
+  State state_ = State::running;
+  bool wants_reload_ = false;
+  bool is_stopping_ = false;
+  std::unique_ptr<Service::Change> change_;
+  std::future<void> acquired_;  ///< Last, so that it ends before what it uses.
 };
 
 }  // namespace
 
 void run_daemon(const DaemonPlan& plan) {
-  // Left to itself, malloc raises this to 32 MiB, and then keeps the buffers of replaced streams.
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread yet
-  ::mallopt(M_MMAP_THRESHOLD, 128 * 1024);
   boost::asio::io_context io(1);
   std::optional<InstanceLock> held;  // Outlives the thread of `stop`, which uses it.
   StopSignal stop(plan.must_record_all ? 1 : 0, StopSignal::Hangup::reloads);
+  const BackgroundLog log;
   const Config config = plan.read_config();
   InstanceLock& lock = held.emplace(plan.instance);
   stop.on_forced_exit([&lock] { lock.remove_everything(); });
-  for (const std::string& foreign : lock.remove_leftovers()) {
+  RetiredRings retired;
+  for (const std::string& foreign : lock.remove_leftovers(&retired)) {
     spdlog::warn("removed {}, which was in the place of one of our segments", foreign);
   }
   HangMarker hang_marker(::secure_getenv("RUNTIME_DIRECTORY"));
   RecordingTotals recorded;
+  LastFailure failure;
+  std::size_t ring_bytes = 0;
   {
-    const Premises premises{io, lock, hang_marker, recorded, plan.instance, plan.replay};
-    Daemon daemon(plan, premises, config);
+    const ProcessContext context{io,  lock,    retired,       hang_marker, recorded,
+                                 log, failure, plan.instance, plan.replay, plan.must_record_all};
+    Service service(context, config);
+    Daemon daemon(plan, context, service);
     stop.on_reload([&] { boost::asio::post(io, [&] { daemon.reload(); }); });
     stop.on_request([&] { boost::asio::post(io, [&] { daemon.stop(); }); });
-    daemon.run();
+    ::sd_notify(0, "READY=1");
+    while (!failure.guard([&] { io.run(); })) {
+    }
+    service.check_outcome();
+    ring_bytes = service.ring_bytes();
   }
+  retired.make_room(ring_bytes);  // For the next start.
+
   if (recorded.missing > 0 && plan.must_record_all) {
     throw std::runtime_error(recorded.describe());
   }

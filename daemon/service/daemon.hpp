@@ -1,7 +1,7 @@
 #pragma once
 
 #include "daemon/capture/replay.hpp"
-#include "daemon/service/config.hpp"
+#include "daemon/config/config.hpp"
 
 namespace lidard {
 

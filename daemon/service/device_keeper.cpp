@@ -1,5 +1,7 @@
 #include "daemon/service/device_keeper.hpp"
 
+#include <spdlog/spdlog.h>
+
 namespace lidard {
 namespace {
 
@@ -7,25 +9,28 @@ constexpr Nanos stuck_after = 3s;
 
 }  // namespace
 
-DeviceKeeper::DeviceKeeper(const std::string& wish, HangMarker& marker, const Opener& opener)
-    : marker_(marker),
-      avoids_opencl_(marker.is_set() && wish != "host"),
-      compute_(open(wish, opener)) {}
+DeviceKeeper::Opening DeviceKeeper::begin_opening(const std::string& wish) {
+  const bool avoids = avoids_opencl_ && !has_adopted_ && wish != "host";
+  Opening opening{avoids ? "host" : wish, avoids, std::make_shared<bool>()};
+  opening_ = opening.token;
+  marker_.set(true);
+  return opening;
+}
 
-std::unique_ptr<Device> DeviceKeeper::open(const std::string& wish, const Opener& opener) {
-  marker_.set(true);  // A driver can hang or crash as soon as it is loaded.
-  std::unique_ptr<Device> device = opener(avoids_opencl_ ? "host" : wish);
+void DeviceKeeper::adopt(Opening opening) {
+  compute_.replace_device(std::move(opening.device));
+  avoids_opencl_ = opening.avoids_opencl;
+  has_adopted_ = true;
   marker_.set(avoids_opencl_);
-  name_ = device->name();
-  return device;
+  spdlog::info("computing on device {}", compute_.device_name());
 }
 
 bool DeviceKeeper::look(Nanos now, std::vector<Problem>& problems) {
   const bool is_stuck = now - compute_.busy_since() > stuck_after;
-  marker_.set(is_stuck || avoids_opencl_);
+  marker_.set(is_stuck || avoids_opencl_ || !opening_.expired());
   if (is_stuck) {
     problems.push_back({"device stuck", Severity::error,
-                        "device " + name_ +
+                        "device " + compute_.device_name() +
                             " does not answer, and no point frames come; under systemd lidard "
                             "will restart on the host device"});
   }
@@ -33,11 +38,6 @@ bool DeviceKeeper::look(Nanos now, std::vector<Problem>& problems) {
     problems.push_back({"device avoided", Severity::warning,
                         "the OpenCL device hung in the last run, so frames are computed on the "
                         "host; restart the service to try it again"});
-  }
-  if (const std::string failure = compute_.failure(); !failure.empty()) {
-    problems.push_back({"device failed", Severity::warning,
-                        "device " + name_ + " failed: " + failure +
-                            "; frames are computed on the host; restart lidard to try it again"});
   }
   return is_stuck;
 }

@@ -4,16 +4,14 @@
 
 #include "daemon/pipeline/device_trial.hpp"
 #include "kernels/device_choice.hpp"
-#include "kernels/self_test.hpp"
 
 namespace lidard {
 
 std::unique_ptr<Device> open_device(const std::string& wish) {
-  ChosenDevice chosen = choose_device(wish, try_all_stages);
+  ChosenDevice chosen = choose_device(wish, test_device);
   for (const std::string& failure : chosen.failures) {
     spdlog::warn("not using {}", failure);
   }
-  spdlog::info("computing on device {}", chosen.device->name());
   return std::move(chosen.device);
 }
 
@@ -25,8 +23,7 @@ void print_devices() {
     bool is_auto = false;
     try {
       const std::unique_ptr<Device> device = offer.open();
-      verdict = "self-test passed; 24,000 returns: " + to_string(self_test(*device));
-      try_all_stages(*device);
+      verdict = "self-test passed; 24,000 returns: " + to_string(test_device(*device));
       is_auto =
           offer.kind != DeviceOffer::Kind::other_opencl && !std::exchange(auto_is_taken, true);
     } catch (const std::runtime_error& error) {

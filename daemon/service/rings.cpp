@@ -1,178 +1,173 @@
 #include "daemon/service/rings.hpp"
 
-#include <fmt/core.h>
-
-#include "daemon/capture/image_sources.hpp"
-#include "daemon/log/logging.hpp"
+#include "daemon/base/logging.hpp"
 
 namespace lidard {
 namespace {
 
-constexpr std::size_t mib = 1U << 20U;
-constexpr std::size_t max_ring_bytes = 2048 * mib;
-constexpr std::size_t large_ring_bytes = 40 * mib;
-
-template <class Result>
-bool is_done(const std::future<Result>& future) {
-  return !future.valid() || future.wait_for(0s) == std::future_status::ready;
-}
-
-/// As much time as 8 frames at 10 Hz, as far as that takes little memory.
-std::uint32_t usual_slots(Nanos period, std::size_t frame_bytes) {
-  const std::size_t wanted = std::min<std::size_t>(800ms / period, 32 * mib / frame_bytes);
-  return static_cast<std::uint32_t>(std::max<std::size_t>(wanted, 8));
-}
-
-void report_deletion(const std::string& stream) {
-  log(Severity::warning, {.stream = stream}, "its segment was deleted, and has been made anew");
-}
+constexpr std::size_t large_ring_bytes = 40U << 20U;
 
 }  // namespace
 
-RingSpec point_ring(const StreamPlan& plan, std::optional<std::uint32_t> slots) {
-  const std::size_t frame_bytes = plan.frame_bytes();
-  const std::uint32_t readable = slots.value_or(usual_slots(plan.recipe.period, frame_bytes));
-  RingSpec spec{
-      .period = plan.recipe.period, .slot_count = readable + 1, .frame_bytes = frame_bytes};
-  if (spec.segment_bytes() > max_ring_bytes) {
-    throw std::invalid_argument(fmt::format(
-        "a ring for {} frames of up to {:.1f} MiB needs {} MiB, and the limit is {} MiB: lower "
-        "slots or window_ms, take fewer sensors, or name their models",
-        readable, static_cast<double>(frame_bytes) / mib, spec.segment_bytes() / mib,
-        max_ring_bytes / mib));
+std::vector<Ring> Rings::Need::acquire(const RingMaker& maker) const {
+  std::size_t bytes = 0;
+  for (const StreamSpec& spec : specs) {
+    bytes += ring_bytes(spec);
   }
-  return spec;
-}
-
-/// Null while a ring of that name is being built.
-std::shared_ptr<RingSink> Rings::make_sink(const RingSpec& spec) {
-  if (const auto found = building_.find(spec.stream); found != building_.end()) {
-    found->second.is_wanted = true;
-    if (!is_done(found->second.sink)) {
-      return nullptr;
-    }
-    Building built = std::move(building_.extract(found).mapped());
-    std::shared_ptr<RingSink> sink = large_.emplace_back(built.sink.get());
-    if (built.spec == spec) {
-      return sink;
+  require_shared_memory(bytes, maker.room() + freed_bytes);
+  std::vector<Ring> rings;
+  for (const StreamSpec& spec : specs) {
+    if (freed_bytes == 0 || ring_bytes(spec) <= maker.room()) {
+      rings.push_back(maker.make(spec));
     }
   }
-  const auto make = [spec] { return std::make_shared<RingSink>(spec); };
-  if (spec.segment_bytes() < large_ring_bytes) {
-    return make();
-  }
-  building_[spec.stream] = {spec, std::async(std::launch::async, make)};
-  return nullptr;
+  return rings;
 }
 
-void Rings::wait_for_building() const {
-  for (const auto& [name, building] : building_) {
-    building.sink.wait();
-  }
+bool Rings::is_running(const StreamSpec& spec) const {
+  const auto found = running_.find(spec.name);
+  return found != running_.end() && found->second.spec == spec;
 }
 
-void Rings::tidy() {
-  if (!is_done(freeing_)) {
-    return;
+Rings::Need Rings::need(const std::vector<StreamSpec>& specs) const {
+  Need need;
+  for (const StreamSpec& spec : specs) {
+    const auto failure = failures_.find(spec.name);
+    if (!is_running(spec) && (failure == failures_.end() || failure->second.spec != spec)) {
+      need.specs.push_back(spec);
+    }
   }
-  const auto spent =
-      std::ranges::partition(large_, [](const auto& sink) { return sink.use_count() > 1; });
-  std::vector<std::shared_ptr<RingSink>> sinks(std::move_iterator(spent.begin()),
-                                               std::move_iterator(spent.end()));
-  large_.erase(spent.begin(), spent.end());
-  std::vector<std::future<std::shared_ptr<RingSink>>> unwanted;
+  for (const auto& [name, ring] : running_) {
+    const bool goes = !std::ranges::contains(specs, name, &StreamSpec::name) ||
+                      std::ranges::contains(need.specs, name, &StreamSpec::name);
+    need.freed_bytes += goes ? ring.bytes : 0;
+  }
+  return need;
+}
+
+void Rings::follow(const std::vector<StreamSpec>& specs, std::vector<Ring> ready) {
+  const auto is_unwanted = [&](const auto& each) {
+    return !std::ranges::contains(specs, each.first, &StreamSpec::name);
+  };
+  for (auto place = running_.begin(); place != running_.end();) {
+    if (const auto ring = place++; is_unwanted(*ring)) {
+      close(ring->first);
+    }
+  }
   for (auto place = building_.begin(); place != building_.end();) {
-    if (!place->second.is_wanted && is_done(place->second.sink)) {
-      unwanted.push_back(std::move(building_.extract(place++).mapped().sink));
-    } else {
-      ++place;
+    if (const auto each = place++; !std::ranges::contains(specs, each->second.spec)) {
+      maker_.compute.dispose([unwanted = building_.extract(each)] {});
     }
   }
-  if (!sinks.empty() || !unwanted.empty()) {
-    freeing_ = std::async(std::launch::async,
-                          [old = std::move(sinks), unused = std::move(unwanted)]() mutable {
-                            old.clear();
-                            unused.clear();
-                          });
+  std::erase_if(failures_, is_unwanted);
+
+  is_unsettled_ = false;
+  for (const StreamSpec& spec : specs) {
+    try {
+      if (const auto made = std::ranges::find(ready, spec, &Ring::spec); made != ready.end()) {
+        install(*made);
+      } else if (!is_running(spec) || !running_.at(spec.name).sink->has_its_name()) {
+        std::optional<Ring> ring = obtain(spec, specs);
+        is_unsettled_ = is_unsettled_ || !ring;
+        if (ring) {
+          install(std::move(*ring));
+        }
+      }
+      failures_.erase(spec.name);
+    } catch (const std::exception& error) {
+      failures_.insert_or_assign(spec.name, Failure{spec, error.what()});
+    }
   }
 }
 
-void Rings::open_points(const std::string& name, std::uint32_t order, const StreamPlan& plan,
-                        std::optional<std::uint32_t> slots,
-                        const std::shared_ptr<StreamVitals>& vitals) {
-  const auto found = points_.find(name);
-  const bool is_wanted = found != points_.end() && found->second.stream->plan() == plan &&
-                         found->second.slots == slots;
-  if (is_wanted && found->second.sink->has_its_name()) {
-    abandon(name);
-    return;
+/// Nothing if it is not ready yet.
+std::optional<Ring> Rings::obtain(const StreamSpec& spec, const std::vector<StreamSpec>& specs) {
+  if (const auto found = building_.find(spec.name); found != building_.end()) {
+    if (found->second.ring.wait_for(0s) != std::future_status::ready) {
+      return std::nullopt;
+    }
+    return building_.extract(found).mapped().ring.get();
   }
-  RingSpec spec = point_ring(plan, slots);
-  spec.instance = instance_;
-  spec.stream = name;
-  spec.order = order;
-  auto old = points_.extract(name);  // Its name stays until the new one takes it.
-  const std::shared_ptr<RingSink> sink = make_sink(spec);
-  if (!sink) {
-    points_.insert(std::move(old));
-    return;
+  const std::size_t bytes = ring_bytes(spec);
+  if (maker_.is_replay) {  // Its data waits meanwhile.
+    return maker_.make(spec);
   }
-  const auto stream = std::make_shared<Stream>(
-      plan, compute_, sink, vitals,
-      plan.recipe.camera ? open_image_ring(instance_, *plan.recipe.camera) : nullptr);
-  stream->prepare_device();
-  points_[name] = {slots, sink, stream};
-  if (is_wanted) {
-    report_deletion(name);
+  if (waits_for_room(spec.name, bytes, specs)) {
+    return std::nullopt;
   }
+  if (bytes < large_ring_bytes) {
+    return maker_.make(spec);
+  }
+  building_.emplace(spec.name,
+                    Building{spec, std::async(std::launch::async, &RingMaker::make, maker_, spec)});
+  return std::nullopt;
 }
 
-void Rings::open_imu(const std::string& name, std::uint32_t order, const Pose& pose,
-                     const std::shared_ptr<Vitals>& vitals) {
-  const auto found = imus_.find(name);
-  const bool is_wanted = found != imus_.end() && found->second.pose == pose;
-  if (is_wanted && found->second.stream->has_its_name()) {
-    return;
+/// Whether the ring will fit once old rings have gone, and not before. It closes the stream's own
+/// old ring if that must go first. Throws if the ring will never fit.
+bool Rings::waits_for_room(const std::string& name, std::size_t bytes,
+                           const std::vector<StreamSpec>& specs) {
+  std::size_t closing = 0;
+  for (const auto& [sink, size] : closing_) {
+    closing += sink.expired() ? 0 : size;
   }
-  const auto old = imus_.extract(name);
-  const auto stream =
-      std::make_shared<ImuStream>(RingSpec{instance_, name, {}, order}, pose, vitals);
-  imus_[name] = {pose, stream};
-  if (is_wanted) {
-    report_deletion(name);
+  const std::size_t room = maker_.room();
+  if (bytes <= room) {
+    return false;
   }
+  const auto own = running_.find(name);
+  const std::size_t own_bytes = own == running_.end() ? 0 : own->second.bytes;
+  require_shared_memory(bytes, room + closing + std::max(own_bytes, need(specs).freed_bytes));
+  if (bytes > room + closing) {
+    close(name);
+  }
+  return true;
+}
+
+void Rings::install(Ring ring) {
+  const std::string name = ring.spec.name;
+  ring.sink->reveal();
+  if (is_running(ring.spec)) {
+    log(Severity::warning, {.stream = name}, "its segment was deleted, and has been made anew");
+  }
+  if (ring.points) {
+    ring.points->set_grace(grace_);
+    ring.points->prepare_device();
+  }
+  close(name);
+  running_.emplace(name, std::move(ring));
 }
 
 void Rings::close(const std::string& name) {
-  points_.erase(name);
-  imus_.erase(name);
-  abandon(name);
-}
-
-void Rings::abandon(const std::string& name) {
-  if (const auto found = building_.find(name); found != building_.end()) {
-    found->second.is_wanted = false;
+  std::erase_if(closing_, [](const auto& each) { return each.first.expired(); });
+  if (const auto ring = running_.extract(name)) {
+    closing_.emplace_back(ring.mapped().sink, ring.mapped().bytes);
   }
 }
 
-const StreamPlan* Rings::plan_of(const std::string& name) const {
-  const auto found = points_.find(name);
-  return found == points_.end() ? nullptr : &found->second.stream->plan();
+void Rings::set_grace(Nanos grace) {
+  grace_ = grace;
+  for (const std::shared_ptr<Stream>& stream : outputs().points) {
+    stream->set_grace(grace);
+  }
 }
 
-Wiring Rings::wiring_for(const Source& sensor) const {
-  Wiring wiring{sensor.model};
-  for (const auto& [name, ring] : points_) {
-    const Sources& sources = ring.stream->plan().sources;
-    if (const auto found = std::ranges::find(sources, sensor.name, &Source::name);
-        found != sources.end() && found->pose == sensor.pose) {
-      wiring.outputs.push_back(ring.stream->input(found - sources.begin()));
+void Rings::prepare_device() const {
+  for (const std::shared_ptr<Stream>& stream : outputs().points) {
+    stream->prepare_device();
+  }
+}
+
+Outputs Rings::outputs() const {
+  Outputs outputs;
+  for (const auto& [name, ring] : running_) {
+    if (ring.points) {
+      outputs.points.push_back(ring.points);
+    } else {
+      outputs.imus[ring.spec.sources.front().name] = ring.imu;
     }
   }
-  if (const auto found = imus_.find(imu_stream_name(sensor.name)); found != imus_.end()) {
-    wiring.imu = found->second.stream;
-  }
-  return wiring;
+  return outputs;
 }
 
 }  // namespace lidard

@@ -1,80 +1,75 @@
 #pragma once
 
 #include <future>
-#include <map>
 
-#include "daemon/assembly/sensor_feed.hpp"
-#include "daemon/pipeline/imu_stream.hpp"
-#include "daemon/pipeline/stream.hpp"
+#include "daemon/service/ring_maker.hpp"
 
 namespace lidard {
 
-/// All but the names and the order. `slots` is how many frames readers can find. Throws
-/// std::invalid_argument, with the figures, if the ring or a frame would be too large.
-RingSpec point_ring(const StreamPlan& plan, std::optional<std::uint32_t> slots = {});
-
-/// An instance's point and IMU streams, by name. One lives on until its feeds let go of it.
+/// An instance's running streams, by name. One that is closed lives on until its feeds let go of
+/// it. It belongs to the control thread.
 class Rings {
  public:
-  Rings(std::string instance, Compute& compute)
-      : instance_(std::move(instance)), compute_(compute) {}
+  /// What it takes to get to other streams.
+  struct Need {
+    std::vector<StreamSpec> specs;
+    std::size_t freed_bytes = 0;  ///< Of the rings that would be closed.
 
-  /// Each makes the stream, unless it is there as described and its segment has not been deleted.
-  /// If one throws, the name has no stream: the new one may fit once the old one is gone. Only a
-  /// stream that would pass the limits leaves the old one running.
-  ///
-  /// Reserving a large ring takes seconds, which no thread that serves sensors can spare. It is
-  /// done on the side, and a later call finishes the job.
-  void open_points(const std::string& name, std::uint32_t order, const StreamPlan& plan,
-                   std::optional<std::uint32_t> slots, const std::shared_ptr<StreamVitals>& vitals);
-  void open_imu(const std::string& name, std::uint32_t order, const Pose& pose,
-                const std::shared_ptr<Vitals>& vitals);
+    /// For any thread. Throws unless all fit. Those that fit only in the place of old rings are
+    /// left for `follow` to make, once these are closed.
+    std::vector<Ring> acquire(const RingMaker& maker) const;
+  };
 
-  void close(const std::string& name);
+  struct Failure {
+    StreamSpec spec;
+    std::string reason;
+  };
 
-  bool is_building() const { return !building_.empty(); }
-  void wait_for_building() const;
+  explicit Rings(RingMaker maker) : maker_(std::move(maker)) {}
 
-  /// Frees the large rings that have gone out of use, also on the side.
-  void tidy();
+  const RingMaker& maker() const { return maker_; }
 
-  /// Null if there is no such point stream.
-  const StreamPlan* plan_of(const std::string& name) const;
-  bool has_imu(const std::string& name) const { return imus_.contains(name); }
+  /// It leaves out the streams that are failing already.
+  Need need(const std::vector<StreamSpec>& specs) const;
 
-  /// To every stream that takes this sensor at this pose.
-  Wiring wiring_for(const Source& sensor) const;
+  /// Closes the streams that are not among `specs`, and makes those that are missing, differ, or
+  /// have had their segment deleted. It takes them from `ready` if they are there. A stream that
+  /// cannot be made is noted, and its old form runs on.
+  void follow(const std::vector<StreamSpec>& specs, std::vector<Ring> ready = {});
+
+  /// Some stream waits for memory, or its ring is being reserved on another thread, which takes
+  /// seconds for a large one. Call `follow` again soon.
+  bool is_unsettled() const { return is_unsettled_; }
+
+  void set_grace(Nanos grace);
+
+  /// After the device has been replaced.
+  void prepare_device() const;
+
+  Outputs outputs() const;
+  const std::map<std::string, Ring>& running() const { return running_; }
+  const std::map<std::string, Failure>& failures() const { return failures_; }
 
  private:
-  struct PointRing {
-    std::optional<std::uint32_t> slots;
-    std::shared_ptr<RingSink> sink;
-    std::shared_ptr<Stream> stream;
-  };
-
-  struct ImuRing {
-    Pose pose;
-    std::shared_ptr<ImuStream> stream;
-  };
-
   struct Building {
-    RingSpec spec;
-    std::future<std::shared_ptr<RingSink>> sink;
-    bool is_wanted = true;
+    StreamSpec spec;
+    std::future<Ring> ring;
   };
 
-  std::shared_ptr<RingSink> make_sink(const RingSpec& spec);
-  void abandon(const std::string& name);
+  bool is_running(const StreamSpec& spec) const;
+  std::optional<Ring> obtain(const StreamSpec& spec, const std::vector<StreamSpec>& specs);
+  bool waits_for_room(const std::string& name, std::size_t bytes,
+                      const std::vector<StreamSpec>& specs);
+  void install(Ring ring);
+  void close(const std::string& name);
 
-  std::string instance_;
-  Compute& compute_;
-  std::map<std::string, PointRing> points_;
-  std::map<std::string, ImuRing> imus_;
+  RingMaker maker_;
+  Nanos grace_ = AssemblyRules().grace;
+  std::map<std::string, Ring> running_;
   std::map<std::string, Building> building_;
-  std::vector<std::shared_ptr<RingSink>> large_;
-  std::future<void> freeing_;
+  std::map<std::string, Failure> failures_;
+  std::vector<std::pair<std::weak_ptr<RingSink>, std::size_t>> closing_;  ///< With their bytes.
+  bool is_unsettled_ = false;
 };
-
-inline std::string imu_stream_name(const std::string& sensor) { return sensor + ".imu"; }
 
 }  // namespace lidard

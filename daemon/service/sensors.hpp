@@ -1,138 +1,109 @@
 #pragma once
 
-#include <mutex>
+#include <map>
 
-#include "daemon/assembly/senders.hpp"
-#include "daemon/capture/recorder.hpp"
-#include "daemon/health/sensor_monitor.hpp"
-#include "daemon/health/stream_monitor.hpp"
-#include "daemon/service/rings.hpp"
-#include "daemon/service/roster.hpp"
+#include "daemon/assembly/sensor_feed.hpp"
+#include "daemon/config/sensor_matcher.hpp"
+#include "daemon/pipeline/imu_stream.hpp"
+#include "daemon/pipeline/stream.hpp"
+#include "daemon/sensor/stored_units.hpp"
 
 namespace lidard {
 
-/// The shared memory that the config's streams need; with no list, one sensor of any model.
-std::size_t ring_bytes_needed(const Config& config);
+/// A stream that should be running.
+struct StreamSpec {
+  enum class Kind { own, imu, configured };
 
-/// The daemon's sensors, whichever way their data comes, and the streams that they feed. For any
-/// thread. What feeds them must stop before this is destroyed.
+  Kind kind;
+  std::string name;
+  std::uint32_t order;  ///< Among the instance's streams.
+  Sources sources;
+  std::shared_ptr<StreamVitals> vitals;
+  Recipe recipe;
+  std::optional<std::uint32_t> slots;
+  std::string obstacle;  ///< Why it cannot be made with these sensors; else empty.
+
+  bool operator==(const StreamSpec&) const = default;
+};
+
+/// The streams that are running.
+struct Outputs {
+  std::vector<std::shared_ptr<Stream>> points;
+  std::map<std::string, std::shared_ptr<ImuStream>> imus;  ///< By sensor.
+};
+
+/// Which sensors there are, which streams they should feed, and the way from each one's feed to
+/// those streams. The daemon and `convert` both use it. A copy shares the feeds, and can be changed
+/// to see what would follow.
 class Sensors {
  public:
-  /// Makes the rings of the listed sensors now, so that readers find them and errors come early.
-  /// A replay waits for the device and for large rings, where live data is dropped.
-  Sensors(std::string instance, const Config& config, Compute& compute, Recorder& recorder,
-          bool is_replay);
-  Sensors(const Sensors&) = delete;
-  Sensors& operator=(const Sensors&) = delete;
-  /// Logs the totals.
-  ~Sensors();
-
-  /// As the config has them.
-  std::vector<SensorConfig> listed() const;
-  std::optional<SensorConfig> identify(const UnitFacts& unit) const;
-
-  /// The sensor's, or new ones to pass to `admit` if it has no rings yet.
-  std::shared_ptr<Vitals> vitals_for(const std::string& name) const;
-
-  /// The unit's feed, with rings made if need be. Null if it gets none; `look` says why.
-  std::shared_ptr<SensorFeed> admit(const UnitFacts& unit, std::shared_ptr<Vitals> vitals);
-
-  /// Until this call, a sensor that takes its pose from its unit gives nothing.
-  void set_unit_pose(const std::string& name, const Pose& pose);
-
-  /// For a port or a file on which any sensor may turn up. `stored` is what the file says of them
-  /// at any moment, and must outlive the result.
-  Senders make_senders(const StoredUnits* stored = nullptr);
-
-  /// Takes a file's list, so that streams of several sensors have them all from their first frame.
-  void expect(const StoredUnits& units);
-
-  /// For the end of a replay. Logs what was dropped, and throws if sound data was among it.
-  void require_whole_output() const;
-
-  Senders::Tap tap() const {
-    return
-        [&recorder = recorder_](const UdpPacket& packet, Nanos utc) { recorder.push(packet, utc); };
-  }
-  /// Of traffic that belongs to no sensor.
-  const std::shared_ptr<Vitals>& unowned() const { return unowned_; }
-
-  /// Takes new lists. Only streams whose frames would change get new rings.
-  void reconfigure(const Config& config);
-
-  /// Makes the rings that are missing, as after someone deleted them. True if a feed has changed.
-  bool restore();
-  /// While it is, call `restore` often.
-  bool is_building() const;
-
-  /// Fills in the sensors and the streams, and adds the refused units to the problems.
-  void look(Health& health,
-            const std::function<std::optional<LinkReport>(const std::string&)>& link_of, Nanos now);
-
- private:
-  struct Entry {
+  struct Sensor {
     SensorConfig config;
     std::uint32_t order;
     std::shared_ptr<Vitals> vitals;
+    std::shared_ptr<SensorFeed> feed;
     const Model* sized_for;
     std::optional<UnitFacts> unit;  ///< Once there has been one.
-    std::optional<Pose> unit_pose;
-    std::shared_ptr<SensorFeed> feed;
-    SensorMonitor monitor;
-    bool is_displaced = false;  ///< Another unit has since sent from its place.
+    std::optional<Pose> unit_pose;  ///< As read from it.
+    bool is_displaced = false;      ///< Another unit has since sent from its place.
 
     bool lacks_pose() const {
-      return config.settings.pose_from_unit && !unit_pose && !(unit && unit->stored_pose);
+      return config.pose_from_unit && !unit_pose && !(unit && unit->stored_pose);
     }
 
-    Source source() const {
-      return {config.name,
-              unit_pose.value_or(config.pose_or(unit ? unit->stored_pose : std::nullopt)),
-              sized_for};
-    }
+    const Model* model() const { return config.model || !unit ? config.model : unit->model; }
+    Source source() const;
   };
 
   /// A [[stream]].
   struct View {
     StreamConfig config;
     std::uint32_t order;
-    std::shared_ptr<StreamVitals> vitals = std::make_shared<StreamVitals>();
-    StreamMonitor monitor;
+    std::shared_ptr<StreamVitals> vitals;
   };
 
-  struct Refusal {
-    Problem problem;
-    Nanos until;
-  };
+  /// Whether the units that have been seen are still the sensors after a change of the config.
+  enum class Units { stay, are_forgotten };
 
-  Entry& add(const SensorConfig& sensor, const Model* model, std::shared_ptr<Vitals> vitals);
-  Entry* enter(const UnitFacts& unit, std::shared_ptr<Vitals> vitals);
-  std::vector<const Entry*> in_order() const;
+  /// As they are with that config. What is new in it is taken from `planned`, if that has it.
+  Sensors with(const Config& config, Units units = Units::stay,
+               const Sensors* planned = nullptr) const;
+
+  const SensorMatcher& matcher() const { return matcher_; }
+  const std::map<std::string, Sensor>& by_name() const { return sensors_; }
+  const std::map<std::string, View>& views() const { return views_; }
+
+  /// The unit's sensor, which is new if there is none of its name yet. Throws std::runtime_error,
+  /// with the reason, if it cannot be one.
+  const Sensor& enter(const UnitFacts& unit, std::shared_ptr<Vitals> vitals);
+
+  /// A file lists the unit, which gives it its place among the sensors.
+  void expect(const UnitFacts& unit);
+
+  /// False if that changes nothing.
+  bool set_unit_pose(const std::string& name, const Pose& pose);
+
+  /// First the sensors' own, and then the configured ones.
+  std::vector<StreamSpec> streams() const;
+
+  /// Leads each feed to the streams that take its sensor at its pose. True if one has changed.
+  bool rewire(const Outputs& outputs) const;
+
+  /// For a recording.
   StoredUnits describe() const;
-  void open_all_rings();
-  void open_rings(const Entry& entry);
-  void open_ring(const View& view);
-  void close_rings(const std::string& sensor);
-  void set_views(const std::vector<StreamConfig>& streams);
-  bool reconcile();
-  StreamPlan plan_for(const Recipe& recipe, Sources sources) const;
-  std::optional<SensorConfig> new_config_of(const Entry& entry) const;
-  template <class Step>
-  bool attempt(const std::string& whom, Severity severity, const Step& step);
 
-  Nanos grace_;
-  Compute& compute_;
-  Recorder& recorder_;
-  bool is_replay_;
-  std::shared_ptr<Vitals> unowned_ = std::make_shared<Vitals>();
-  mutable std::mutex mutex_;
-  Roster roster_;
-  Rings rings_;
-  std::map<std::string, Entry> entries_;
+ private:
+  Sensor& add(const SensorConfig& config, const Model* model, std::shared_ptr<Vitals> vitals);
+  void keep(Sensor sensor, Units units);
+  std::vector<const Sensor*> in_order() const;
+
+  SensorMatcher matcher_{{}};
+  std::map<std::string, Sensor> sensors_;
   std::map<std::string, View> views_;
-  std::map<std::string, Refusal> refusals_;
   std::vector<std::string> expected_;  ///< The names in a file's lists, in their order.
   std::uint32_t next_order_ = 0;
 };
+
+inline std::string imu_stream_name(const std::string& sensor) { return sensor + ".imu"; }
 
 }  // namespace lidard

@@ -1,182 +1,207 @@
+// How a Service takes a config, and how it stops. service_health.cpp has what it does in between.
 #include "daemon/service/service.hpp"
 
 #include <spdlog/spdlog.h>
-
 #include <boost/asio/post.hpp>
 
-#include "daemon/net/interfaces.hpp"
 #include "daemon/service/devices.hpp"
-#include "shm_protocol/names.hpp"
+#include "daemon/service/listener.hpp"
+#include "daemon/service/replayer.hpp"
 
 namespace lidard {
+namespace {
 
-Service::Source::Source(const Premises& premises, const Config& config)
-    : recorder(premises.recorded, premises.replay.has_value()), claims(config.address) {
-  if (premises.replay) {
-    if (premises.replay->loop && !std::ranges::all_of(premises.replay->paths, can_read_again)) {
-      throw std::invalid_argument("--loop needs files, since a pipe can be read only once");
+std::vector<SensorClaims::Claim> claims_for(const Config& config, SensorClaims& claims) {
+  std::vector<SensorClaims::Claim> held;
+  for (const SensorConfig& sensor : config.sensors) {
+    if (!sensor.serial.empty()) {
+      held.push_back(claims.on_serial(sensor.serial, config.address));
+    } else if (sensor.address) {
+      held.push_back(claims.on_address(*sensor.address));
     }
-    describes_units = !capture.emplace(premises.replay->paths).units().empty();
-    if (!describes_units) {
-      require_no_session(config);
-    }
-  } else if (config.listen) {
-    require_no_session(config);
-    socket.emplace(*config.listen);
-    if (config.listen_imu) {
-      imu_socket.emplace(*config.listen_imu);
-    }
-  } else {
-    claims.take(config);
   }
-  recorder.follow(config.record);
+  if (held.empty()) {
+    held.push_back(claims.on_any(config.address));
+  }
+  return held;
 }
 
-Service::Service(const Premises& premises, const Config& config)
-    : premises_(premises),
-      config_(config),
-      source_(premises, config),
-      device_(config.device, premises.hang_marker, open_device),
-      board_(premises.instance),
-      sensors_(premises.instance, config, device_.compute(), source_.recorder,
-               premises.replay.has_value()),
+bool has_same_sources(const Config& a, const Config& b) {
+  return a.listen == b.listen && a.listen_imu == b.listen_imu &&
+         (a.listen || a.address == b.address);
+}
+
+}  // namespace
+
+Service::Service(const ProcessContext& context, const Config& config)
+    : context_(context),
+      recorder_(context.recorded, context.replay.has_value()),
+      device_(context.hang_marker),
+      board_(context.instance),
+      router_(context.io, receiver_, recorder_,
+              {context.instance, device_.compute(), context.retired, context.replay.has_value()}),
       watchdog_(receiver_),
-      ticker_(premises.io, [this] { tick(); }) {
-  tick();
-  start_source();
+      ticker_(context.io, [this] { tick(); }) {
+  // The sources come before the device, which can take seconds. So a mistake shows at once, and a
+  // listener's first datagrams wait in its socket.
+  Change change = plan(config);
+  open_sources(change);
+  require_shared_memory(ring_bytes_needed(config), router_.rings().maker().room());
+  acquire(change);
+  commit(std::move(change), [] {});
 }
 
 Service::~Service() {
-  replay_.reset();
+  sources_.clear();
+  receiver_.stop();
   device_.compute().drain();
   look(steady_now());  // So that even a short run's conditions reach the log.
+  log_totals(router_);
 }
 
-void Service::start_replay(const ReplayPlan& plan, Capture& capture) {
-  spdlog::info("replaying {}", quote(capture.name()));
-  const auto listed = [this](const StoredUnits& units) { sensors_.expect(units); };
-  const auto finished = [this] {
-    device_.compute().drain();
-    sensors_.require_whole_output();
-  };
-  const auto ended = [&io = premises_.io](const std::exception_ptr& error) {
-    boost::asio::post(io, [&io, error] {
-      io.stop();
-      if (error) {
-        std::rethrow_exception(error);
-      }
-    });
-  };
-  replay_.emplace(plan, capture, sensors_.make_senders(&capture.units()),
-                  Replay::Events{listed, finished, ended});
+Service::Change Service::plan(const Config& config) {
+  const bool replaces_sources =
+      !has_started_ || (!context_.replay && !has_same_sources(config, config_));
+  Change change{.config = config,
+                .streams = router_.plan(config, replaces_sources ? Sensors::Units::are_forgotten
+                                                                 : Sensors::Units::stay),
+                .checks_recording =
+                    has_started_ ? config.record.path != config_.record.path : context_.must_record,
+                .replaces_sources = replaces_sources};
+  if (!has_started_ || config.device != config_.device) {
+    change.device = device_.begin_opening(config.device);
+  }
+  return change;
 }
 
-void Service::start_source() {
-  if (premises_.replay && source_.capture) {
-    start_replay(*premises_.replay, *source_.capture);
-  } else if (source_.socket && config_.listen) {
-    listener_ = std::make_shared<Inlet>(
-        Inlet{std::move(*source_.socket), std::move(source_.imu_socket), sensors_.make_senders()});
-    look_around();
-    receiver_.add(listener_);
-    spdlog::info("listening on {}", to_string(*config_.listen));
-  } else {
-    fleet_.emplace(premises_.io, receiver_, sensors_, source_.claims, config_.address);
-    spdlog::info("waiting for sensors to announce themselves");
+void Service::acquire(Change& change) {
+  if (const RecordPlan& record = change.config.record; !record.path.empty()) {
+    if (change.checks_recording) {
+      FileSeries(record).check();
+    }
+    recorder_.prepare();
+  }
+  if (change.device) {
+    change.device->device = open_device(change.device->wish);
+  }
+  change.streams.rings = change.streams.need.acquire(router_.rings().maker());
+  for (const Ring& ring : change.streams.rings) {
+    if (ring.points && !change.device) {
+      ring.points->prepare_device().get();
+    }
   }
 }
 
-bool Service::can_apply(const Config& config) const {
-  return config.device == config_.device && config.address == config_.address &&
-         config.listen == config_.listen && config.listen_imu == config_.listen_imu &&
-         config.grace == config_.grace;
+std::vector<std::unique_ptr<DataSource>> Service::make_sources(const Config& config) {
+  std::vector<std::unique_ptr<DataSource>> sources;
+  const SourceContext context{context_.io, receiver_, router_, claims_};
+  if (context_.replay) {
+    auto replayer =
+        std::make_unique<Replayer>(context_.io, router_, *context_.replay,
+                                   [this](const std::exception_ptr& error) { end_replay(error); });
+    source_describes_units_ = replayer->describes_units();
+    sources.push_back(std::move(replayer));
+  } else if (config.listen) {
+    const auto* old = sources_.empty() ? nullptr : dynamic_cast<Listener*>(sources_.front().get());
+    sources.push_back(std::make_unique<Listener>(context, router_, *config.listen, config, old));
+  } else {
+    for (const Connector* connector : drivers_with<Connector>()) {
+      sources.push_back(connector->connect(context, config.address));
+    }
+  }
+  return sources;
 }
 
-void Service::apply(const Config& config) {
-  if (fleet_) {
-    source_.claims.take(config);
-  } else if (!source_.describes_units) {
+void Service::open_sources(Change& change) {
+  const Config& config = change.config;
+  if (!context_.replay && config.listen) {
+    require_no_session(config);
+  } else if (!context_.replay) {
+    change.claims = claims_for(config, claims_);
+  }
+  if (change.replaces_sources) {
+    change.sources = make_sources(config);
+  }
+  if (context_.replay && !source_describes_units_) {
     require_no_session(config);
   }
-  source_.recorder.follow(config.record);
-  config_ = config;
-  sensors_.reconfigure(config);
-  if (fleet_) {
-    fleet_->reconfigure();
+}
+
+void Service::commit(Change change, std::function<void()> done) {
+  const auto apply = [this, done = std::move(done)](Change& ready) {
+    has_started_ = true;
+    config_ = ready.config;
+    config_claims_ = std::move(ready.claims);
+    if (ready.device) {
+      device_.adopt(std::move(*ready.device));
+      router_.rings().prepare_device();
+    }
+    router_.commit(ready.config, std::move(ready.streams));
+    recorder_.follow(ready.config.record);
+    for (const auto& source : sources_) {
+      source->reconfigure(ready.config);
+    }
+    ticks_ = 0;
+    tick();
+    for (auto& source : ready.sources) {
+      sources_.emplace_back(std::move(source))->start();
+    }
+    if (ready.replaces_sources && !context_.replay && !ready.config.listen) {
+      spdlog::info("waiting for sensors to announce themselves");
+    }
+    done();
+  };
+  if (change.replaces_sources && !sources_.empty()) {
+    leave_sources([apply, held = std::make_shared<Change>(std::move(change))] { apply(*held); });
+  } else {
+    apply(change);
   }
-  receiver_.drain_all();  // Its feeds then let go of the streams that were replaced.
+}
+
+void Service::leave_sources(std::function<void()> done) {
+  const auto left = std::make_shared<std::size_t>(sources_.size());
+  const auto one_has_left = [this, left, done = std::move(done)] {
+    if (--*left == 0) {
+      boost::asio::post(context_.io, [this, done] {
+        sources_.clear();
+        done();
+      });
+    }
+  };
+  for (const auto& source : sources_) {
+    source->leave(one_has_left);
+  }
 }
 
 void Service::stop() {
-  if (fleet_) {
-    fleet_->leave([this] { premises_.io.stop(); });
-  } else {
-    premises_.io.stop();
-  }
+  leave_sources([this] { context_.io.stop(); });
 }
 
-void Service::tick() {
-  if (ticks_++ % (1s / monitor_interval) == 0 || sensors_.is_building()) {
-    look_around();
-  }
-  look(steady_now());
-  ticker_.set(steady_now() + monitor_interval);
-}
-
-/// Again and again, since an interface may come later.
-void Service::join_groups() const {
-  if (!config_.address.is_any()) {
-    listener_->join(config_.address);
-    return;
-  }
-  for (const InterfaceAddress& each : interface_addresses()) {
-    listener_->join(each.address);
-  }
-}
-
-/// The checks that need system calls.
-void Service::look_around() {
-  machine_problems_.clear();
+void Service::end_replay(const std::exception_ptr& error) {
+  context_.io.stop();
+  device_.compute().drain();
   try {
-    premises_.lock.restore();
-    board_.restore();
-    if (sensors_.restore()) {
-      receiver_.drain_all();
+    if (error) {
+      std::rethrow_exception(error);
     }
-    if (listener_ && config_.listens_to_a_group()) {
-      join_groups();
-    }
-    const Ipv4 wanted = config_.own_address();
-    if (!premises_.replay && !wanted.is_any() && !wanted.is_loopback()) {
-      if (const auto complaint = explain_missing(wanted, interface_addresses())) {
-        machine_problems_.push_back(
-            {"host address missing", Severity::error, *complaint + "; waiting for it"});
-      }
-    }
-  } catch (const std::runtime_error& error) {
-    machine_problems_.push_back({"upkeep failed", Severity::error, error.what()});
+    require_whole_output(router_);
+  } catch (const std::exception&) {
+    replay_error_ = std::current_exception();
   }
 }
 
-void Service::look(Nanos now) {
-  Health health{.instance = premises_.instance,
-                .device = device_.device_name(),
-                .uptime = now - premises_.started,
-                .problems = machine_problems_};
-  watchdog_.tick(device_.look(now, health.problems), now);
-  sensors_.look(
-      health, [&](const std::string& name) { return fleet_ ? fleet_->report(name) : std::nullopt; },
-      now);
-  if (fleet_) {
-    fleet_->add_ignored_units(health.problems, now);
+void Service::check_outcome() const {
+  if (replay_error_) {
+    std::rethrow_exception(replay_error_);
   }
-  source_.recorder.look(health.problems, now);
-  problem_log_.update(health.problems, {}, now);
-  other_traffic_.update(health.other_traffic, {}, now);
-  if (reload_problem_) {
-    health.problems.push_back(*reload_problem_);
+}
+
+std::size_t Service::ring_bytes() const {
+  std::size_t bytes = 0;
+  for (const auto& [name, ring] : router_.rings().running()) {
+    bytes += ring.bytes;
   }
-  board_.show(health, now);
+  return bytes;
 }
 
 }  // namespace lidard

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/livox/gen2_control.hpp"
+#include "daemon/drivers/livox/gen2_control.hpp"
 #include "daemon/sim/plan.hpp"
 
 namespace lidard::sim {

@@ -1,6 +1,6 @@
 #include "daemon/sim/hub.hpp"
 
-#include "daemon/livox/hub_control.hpp"
+#include "daemon/drivers/livox/hub_control.hpp"
 
 namespace lidard::sim {
 

@@ -85,7 +85,7 @@ void add_video_options(CLI::App& app, VideoPlan& plan) {
   app.add_option("--fps", plan.rate_hz, "Default 10")->check(between(2, 240));
 }
 
-void add_unit_options(CLI::App& app, UnitPlan& plan, std::vector<const Model*>& on_hub) {
+void add_unit_options(CLI::App& app, UnitPlan& plan, std::vector<const LivoxModel*>& on_hub) {
   add_parsed(app, "--model", "MODEL",
              "Mid-40, Mid-100, Mid-70, Horizon, Tele-15, Avia (default), Mid-360, Mid-360S, "
              "Mid-360L, HAP, Avia2, or Hub for --hub Mid-40,Horizon",
@@ -205,7 +205,7 @@ int main(int argc, char** argv) {
   int count = 1;
   Nanos duration = never;
   std::string capture;
-  std::vector<const Model*> on_hub;
+  std::vector<const livox::LivoxModel*> on_hub;
   sim::add_unit_options(app, plan, on_hub);
   app.add_option("--count", count, "How many sensors, at rising addresses")
       ->check(between(1, 64))

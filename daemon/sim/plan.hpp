@@ -6,9 +6,9 @@
 
 #include <functional>
 #include <memory>
-#include "daemon/livox/address.hpp"
-#include "daemon/livox/gen1_control.hpp"
-#include "daemon/livox/settings.hpp"
+#include "daemon/base/address.hpp"
+#include "daemon/drivers/livox/gen1_control.hpp"
+#include "daemon/drivers/livox/settings.hpp"
 #include "daemon/sim/scanner.hpp"
 
 namespace lidard::sim {
@@ -38,7 +38,7 @@ struct ClockPlan {
 };
 
 struct UnitPlan {
-  const Model* model = &model_named("Avia");
+  const LivoxModel* model = &model_named("Avia");
   std::optional<std::uint8_t> device_type;              ///< To announce instead of the model's.
   std::shared_ptr<const std::vector<UnitPlan>> lidars;  ///< Makes it a Hub with these.
   std::uint8_t slot = 1;

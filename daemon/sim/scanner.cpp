@@ -3,7 +3,7 @@
 #include <numbers>
 #include <utility>
 
-#include "daemon/livox/gen2_control.hpp"
+#include "daemon/drivers/livox/gen2_control.hpp"
 #include "shm_protocol/frame_layout.hpp"
 
 namespace lidard::sim {
@@ -38,7 +38,7 @@ std::uint16_t centidegrees(double radians) {
 
 }  // namespace
 
-Scanner::Scanner(const Model& model, Optics optics, std::uint64_t seed)
+Scanner::Scanner(const LivoxModel& model, Optics optics, std::uint64_t seed)
     : model_(model), optics_(optics), mount_(optics.pose), random_(seed) {}
 
 Nanos Scanner::duration(std::uint8_t data_type) const {
@@ -169,7 +169,7 @@ Bytes Scanner::imu(DataHeader header) {
   };
   const double rate = optics_.turn_deg_s * degree;
   const double inward_g = -rate * rate / standard_gravity;
-  const Vector at = model_.imu_position_mm ? mount_.imu_position(&model_) : mount_.origin();
+  const Vector at = model_.imu_position_mm ? imu_position(&model_, mount_) : mount_.origin();
   Bytes bytes;
   append(bytes,
          ImuSample{measure({0, 0, rate}, 0.002),

@@ -2,12 +2,15 @@
 
 #include <random>
 
-#include "daemon/livox/data.hpp"
-#include "daemon/livox/models.hpp"
-#include "daemon/pipeline/pose.hpp"
+#include "daemon/base/pose.hpp"
+#include "daemon/drivers/livox/gen1_data.hpp"
+#include "daemon/drivers/livox/gen2_data.hpp"
+#include "daemon/drivers/livox/models.hpp"
 #include "daemon/sim/scene.hpp"
 
 namespace lidard::sim {
+
+using namespace livox;
 
 struct Optics {
   double noise_m = 0.02;      ///< One sigma, in range.
@@ -35,7 +38,7 @@ struct DataHeader {
 /// Makes the data datagrams of one unit that looks at the scene.
 class Scanner {
  public:
-  Scanner(const Model& model, Optics optics, std::uint64_t seed);
+  Scanner(const LivoxModel& model, Optics optics, std::uint64_t seed);
 
   /// `time` is of the first firing, and sets the place in the pattern.
   Bytes points(const DataHeader& header, Nanos time);
@@ -63,7 +66,7 @@ class Scanner {
   Bytes finish(const DataHeader& header, ByteSpan samples);
   static void write(const Firing& firing, const gen1::DataType& type, Bytes& bytes);
 
-  const Model& model_;
+  const LivoxModel& model_;
   Optics optics_;
   Mount mount_;
   std::array<std::uint16_t, 2> counters_{};  ///< Of points and of IMU samples, in Gen2.

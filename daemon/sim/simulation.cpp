@@ -102,12 +102,12 @@ std::vector<UnitPlan> multiply(const UnitPlan& first, int count) {
   return plans;
 }
 
-UnitPlan make_hub(const UnitPlan& plan, const std::vector<const Model*>& models) {
+UnitPlan make_hub(const UnitPlan& plan, const std::vector<const LivoxModel*>& models) {
   UnitPlan hub = plan;
   hub.serial.back() = '0';
   const auto lidars = std::make_shared<std::vector<UnitPlan>>();
   hub.lidars = lidars;
-  for (std::uint8_t slot = 1; const Model* model : models) {
+  for (std::uint8_t slot = 1; const LivoxModel* model : models) {
     UnitPlan first = plan;
     first.model = model;
     first.slot = slot;

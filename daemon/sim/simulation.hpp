@@ -10,7 +10,7 @@ namespace lidard::sim {
 std::vector<UnitPlan> multiply(const UnitPlan& first, int count);
 
 /// A Hub like `plan`, with a sensor of each of these models in a slot.
-UnitPlan make_hub(const UnitPlan& plan, const std::vector<const Model*>& models);
+UnitPlan make_hub(const UnitPlan& plan, const std::vector<const LivoxModel*>& models);
 
 /// Runs units on real sockets, in real time, until `duration` has passed or `keep_going`, which
 /// is asked at least 20 times a second, says no. Returns the units as they ended.

@@ -37,3 +37,7 @@ FUNCTION float azimuth_of(float4 point) { return angle_of(LANE(point, 1), LANE(p
 FUNCTION float elevation_of(float4 point) {
   return angle_of(LANE(point, 2), sqrt(level_squared(point)));
 }
+
+FUNCTION bool is_within(float value, float low, float high) {
+  return value >= low && value <= high;
+}

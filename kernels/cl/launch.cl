@@ -20,6 +20,9 @@ STRUCT(Pass) {
 /// The most that a row of a compaction may have.
 enum { max_columns = 128 };
 
+/// The pixels in a strip of the image kernels, on every device but the host.
+enum { device_lanes = 4 };
+
 /// What a compaction does with an item. Dropped ones are counted, and skipped ones are not.
 enum Verdict { verdict_skip = 0, verdict_keep = 1, verdict_drop = 2 };
 

@@ -19,7 +19,7 @@
 #define are_12_zeros(bytes) ((load_i32(bytes) | load_i32((bytes) + 4) | load_i32((bytes) + 8)) == 0)
 #define make_float4(x, y, z, w) ((float4)((x), (y), (z), (w)))
 
-#define lane_count 4U
+#define lane_count ((uint)device_lanes)
 #define floatn float4
 #define intn int4
 #define all_lanes(value) ((float4)(value))
@@ -27,4 +27,3 @@
 #define load_lanes(from) vload4(0, (from))
 #define store_lanes(value, to) vstore4((value), 0, (to))
 #define load_byte_lanes(from) convert_float4(vload4(0, (from)))
-#define WIDE_MAP MAP

@@ -1,4 +1,4 @@
-// The map and the order-keeping compaction on an OpenCL device. host_kernels.cpp has the host's.
+// The map and the order-keeping compaction on an OpenCL device. host_build.hpp has the host's.
 //
 // A compaction is two launches. A work-group takes a run of rows, one work-item a column.
 // NAME_count counts what each group keeps. NAME_write adds up the groups before its own, ranks each
@@ -62,7 +62,7 @@ FUNCTION uint2 rows_of_group(Pass pass) {
 #define VERDICT(name) \
   (column < name##_columns(row) ? name##_judge(&job, memory, row, column) : verdict_skip)
 
-#define COMPACTION(name, Job, Row)                                                        \
+#define COMPACTION(name, Job, Type)                                                       \
   __kernel void name##_count(Job job, __global uchar* in, __global uchar* out, Pass pass, \
                              __global uint2* counts) {                                    \
     __local uint sums[2];                                                                 \
@@ -71,7 +71,7 @@ FUNCTION uint2 rows_of_group(Pass pass) {
     const uint2 rows = rows_of_group(pass);                                               \
     uint2 count = 0;                                                                      \
     for (uint index = rows.x; index < rows.y; ++index) {                                  \
-      const Row row = name##_row(&job, memory, index);                                    \
+      const Type row = name##_row(&job, memory, index);                                   \
       const uint verdict = VERDICT(name);                                                 \
       count += (uint2)(verdict == verdict_keep, verdict == verdict_drop);                 \
     }                                                                                     \
@@ -95,7 +95,7 @@ FUNCTION uint2 rows_of_group(Pass pass) {
     before = group_sum(before, sums);                                                     \
     uint next = pass.first_output + before.x;                                             \
     for (uint index = rows.x; index < rows.y; ++index) {                                  \
-      const Row row = name##_row(&job, memory, index);                                    \
+      const Type row = name##_row(&job, memory, index);                                   \
       const bool kept = VERDICT(name) == verdict_keep;                                    \
       const uint2 rank = rank_in_row(kept, mask);                                         \
       if (kept) {                                                                         \

@@ -5,7 +5,6 @@
 #include <thread>
 
 #include "daemon/capture/image_sources.hpp"
-#include "kernels/device_choice.hpp"
 #include "tests/bench/bench.hpp"
 #include "tests/bench/frame_input.hpp"
 
@@ -29,11 +28,10 @@ CameraCost measure(Device& device, const Options& options, Camera camera,
     return static_cast<std::uint8_t>(random());
   });
   const auto images = open_image_ring(input.sandbox.instance(), camera);
-  Pipeline pipeline(device, input.plan.recipe, input.plan.sources, images.get());
-  input.prepare(pipeline);
+  FrameMaker maker(device, input, images.get());
 
-  input.slice.pieces.front().batch->header.start_host_ns = utc_now().count();
-  const Nanos start(input.publish(pipeline).header.start_host_ns);
+  input.slice.pieces.front().batch->info.start_host = utc_now();
+  const Nanos start = maker.publish().info.start_host;
   CameraCost cost;
   for (int round = 0; round < 41; ++round) {
     for (const Nanos age :
@@ -44,15 +42,15 @@ CameraCost measure(Device& device, const Options& options, Camera camera,
                      start - age, false);
     }
     std::this_thread::sleep_for(20ms);
-    pipeline.warm_up();
+    maker.warm_up();
     const Nanos began = steady_now();
-    const bool has_image = (input.publish(pipeline).header.flags & LIDARD_FRAME_HAS_IMAGE) != 0;
+    const MadeFrame& made = maker.publish();
     cost.whole.add(steady_now() - began);
-    if (has_image != has_images) {
+    if (made.info.image.has_value() != has_images) {
       throw std::runtime_error("a frame got no image");
     }
-    StageTimes times = pipeline.stage_times();
-    cost.guided.add(times[Stage::guided] + times[Stage::upload] + times[Stage::download]);
+    StageTimes times = made.times;
+    cost.guided.add(times["guided"] + times["upload"] + times["download"]);
   }
   return cost;
 }
@@ -60,7 +58,7 @@ CameraCost measure(Device& device, const Options& options, Camera camera,
 }  // namespace
 
 void camera(const Options& options, Report& report) {
-  const std::unique_ptr<Device> device = choose_device(options.device).device;
+  const std::unique_ptr<Device> device = one_core_or(options.device);
   const auto lens = [](std::uint32_t width, std::uint32_t height) {
     return Lens{{width, height}, 0.7 * width, 0.7 * width, width / 2.0, height / 2.0};
   };

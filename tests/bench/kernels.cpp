@@ -4,7 +4,6 @@
 #include <functional>
 #include <thread>
 
-#include "kernels/device_choice.hpp"
 #include "tests/bench/bench.hpp"
 #include "tests/bench/frame_input.hpp"
 #include "tests/support/baseline_kernel.hpp"
@@ -43,26 +42,20 @@ Timings time_work(const Work& work, const Work& warm_up) {
 }
 
 Timings time_pipeline(Device& device, FrameInput& input) {
-  Pipeline pipeline(device, input.plan.recipe, input.plan.sources);
-  input.prepare(pipeline);
-  return time_work([&] { input.publish(pipeline); }, [&] { pipeline.warm_up(); });
+  FrameMaker maker(device, input);
+  return time_work([&] { maker.publish(); }, [&] { maker.warm_up(); });
 }
 
 /// As the daemon does it on a GPU, with all but the last 4 ms collated beforehand.
 Samples time_rest(Device& device, FrameInput& input) {
-  Pipeline pipeline(device, input.plan.recipe, input.plan.sources);
-  input.prepare(pipeline);
-  const Batch& batch = *input.slice.pieces.front().batch;
-  const Batch::Front settled = batch.front(batch.slots().size() - 10);
-  return time_work([&] { input.publish(pipeline); },
-                   [&] { pipeline.start(settled, input.ring.begin()); })
-      .warmed;
+  FrameMaker maker(device, input);
+  return time_work([&] { maker.publish(); }, [&] { maker.start(10); }).warmed;
 }
 
 Timings time_transfers(Device& device, const FrameInput& input) {
   const Batch& batch = *input.slice.pieces.front().batch;
   const std::size_t frame_bytes = plan_frame(point_sections, batch.returns()).frame_size();
-  const auto from = device.share(batch.memory());
+  const auto from = device.share(batch.memory()->bytes());
   const auto to = device.share(input.ring.slot(0));
   const auto move = [&](std::size_t up, std::size_t down) {
     device.begin(false);
@@ -76,7 +69,7 @@ Timings time_transfers(Device& device, const FrameInput& input) {
 }  // namespace
 
 void kernels(const Options& options, Report& report) {
-  const std::unique_ptr<Device> device = choose_device(options.device).device;
+  const std::unique_ptr<Device> device = one_core_or(options.device);
   for (const std::uint32_t datagrams : {25U, 100U, 250U, 2500U, 6400U}) {
     FrameInput input(options, {}, datagrams);
     const std::string size = fmt::format("{} returns", datagrams * 96);

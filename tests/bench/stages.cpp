@@ -4,7 +4,6 @@
 #include <thread>
 
 #include "client_lib/export/frame_files.hpp"
-#include "kernels/device_choice.hpp"
 #include "tests/bench/bench.hpp"
 #include "tests/bench/frame_input.hpp"
 
@@ -15,18 +14,17 @@ struct Cost {
   Samples whole, stage;
 };
 
-Cost measure(Device& device, FrameInput& input, Stage stage) {
-  Pipeline pipeline(device, input.plan.recipe, input.plan.sources);
-  input.prepare(pipeline);
+Cost measure(Device& device, FrameInput& input, std::string_view stage) {
+  FrameMaker maker(device, input);
   Cost cost;
   for (int round = 0; round < 41; ++round) {
     std::this_thread::sleep_for(20ms);
-    pipeline.warm_up();
+    maker.warm_up();
     const Nanos start = steady_now();
-    input.publish(pipeline);
+    MadeFrame& made = maker.publish();
     cost.whole.add(steady_now() - start);
     if (round > 0) {
-      cost.stage.add(pipeline.stage_times()[stage]);
+      cost.stage.add(made.times[stage]);
     }
   }
   return cost;
@@ -36,9 +34,9 @@ Cost measure(Device& device, FrameInput& input, Stage stage) {
 void save_input(const Options& options, std::uint32_t datagrams, const std::string& path) {
   FrameInput input(options, {}, datagrams);
   HostDevice host;
-  Pipeline pipeline(host, input.plan.recipe, input.plan.sources);
+  FrameMaker maker(host, input);
   FrameFiles files(path);
-  const Outline outline = input.publish(pipeline);
+  const Outline outline = maker.publish().outline;
   files.write(FrameView({&outline.header, outline.table.data(),
                          reinterpret_cast<unsigned char*>(input.ring.slot(0).data())}));
   files.finish();
@@ -47,7 +45,7 @@ void save_input(const Options& options, std::uint32_t datagrams, const std::stri
 }  // namespace
 
 void stages(const Options& options, Report& report) {
-  const std::unique_ptr<Device> device = choose_device(options.device).device;
+  const std::unique_ptr<Device> device = one_core_or(options.device);
   const test::Sandbox sandbox;
   const std::string cloud = sandbox.path("cloud.pcd");
   const Filters filters{.range_m = {0.5, 18},
@@ -55,7 +53,7 @@ void stages(const Options& options, Report& report) {
                         .dropped_noise = {"dust"},
                         .drop_boxes = {{Bounds{-1, 3}, Bounds{-1, 1}}}};
   // On a GPU a stage counts with all that its frame needs, transfers included.
-  const auto row = [&](const std::string& what, Stage stage, FrameInput input) {
+  const auto row = [&](const std::string& what, std::string_view stage, FrameInput input) {
     const Cost cost = measure(*device, input, stage);
     return Row{what,
                fmt::format("{} returns", input.slice.pieces.size() * input.traffic.size() * 96),
@@ -71,26 +69,45 @@ void stages(const Options& options, Report& report) {
   // The largest has about 600,000 real returns.
   for (const std::uint32_t datagrams : {25U, 250U, 2500U, 7500U}) {
     save_input(options, datagrams, cloud);
-    report.add(row("collating", Stage::collate, {options, {}, datagrams}));
-    report.add(row("collating with four filters", Stage::collate,
-                   {options, {.filters = filters}, datagrams}));
-    report.add(row("deskew", Stage::gather, {options, {.deskew = true}, datagrams}));
-    report.add(row("scan", Stage::scan, {options, {.scan = PlanarScan{{-1, 1}}}, datagrams}));
+    report.add(row("collating", "collate", {options, {}, datagrams}));
+    report.add(
+        row("collating with four filters", "collate", {options, {.filters = filters}, datagrams}));
+    report.add(row("deskew", "gather", {options, {.deskew = true}, datagrams}));
+    report.add(row("scan", "scan", {options, {.scan = PlanarScan{{-1, 1}}}, datagrams}));
     const bool has_voxel_target = device->is_host() ? datagrams >= 250 : datagrams == 7500;
     for (const double leaf_m : {0.02, 0.1, 1.0}) {
       add_beside_peer(
-          row(fmt::format("voxel grid, {} m", leaf_m), Stage::voxel,
+          row(fmt::format("voxel grid, {} m", leaf_m), "voxel",
               {options, {.voxel = VoxelGrid{leaf_m}}, datagrams}),
           {"voxel", cloud, std::to_string(leaf_m)},
           has_voxel_target ? std::optional(device->is_host() ? 2.0 : 10.0) : std::nullopt);
     }
     add_beside_peer(
-        row("mesh", Stage::mesh, {options, {.mesh = MeshCut{}}, datagrams}), {"mesh", cloud},
+        row("mesh", "mesh", {options, {.mesh = MeshCut{}}, datagrams}), {"mesh", cloud},
         datagrams == 250 ? std::optional(device->is_host() ? 1.0 : 20.0) : std::nullopt);
   }
+  if (const std::unique_ptr<Device> all = make_host_device();
+      device->is_host() && all->cores() > 1) {
+    const auto add_beside_one_core = [&](const std::string& what, std::string_view stage,
+                                         FrameInput input) {
+      report.add({fmt::format("{}, on {} cores", what, all->cores()),
+                  fmt::format("{} returns", input.slice.pieces.size() * input.traffic.size() * 96),
+                  measure(*all, input, stage).whole,
+                  Baseline{"one core", measure(*device, input, stage).whole.median_us()}});
+    };
+    for (const std::uint32_t datagrams : {250U, 7500U}) {
+      add_beside_one_core("voxel grid, 0.1 m", "voxel",
+                          {options, {.voxel = VoxelGrid{0.1}}, datagrams});
+      add_beside_one_core("mesh", "mesh", {options, {.mesh = MeshCut{}}, datagrams});
+    }
+    add_beside_one_core(
+        "camera products, 1280x720", "guided",
+        {options, {.camera = Camera{.lens = {{1280, 720}, 900, 900, 640, 360}}}, 250});
+    add_beside_one_core("merging 32 sensors", "gather", {options, {}, 250, 32});
+  }
   for (const std::uint32_t sensors : {2U, 8U, 32U}) {
-    report.add(row(fmt::format("merging {} sensors", sensors), Stage::gather,
-                   {options, {}, 250, sensors}));
+    report.add(
+        row(fmt::format("merging {} sensors", sensors), "gather", {options, {}, 250, sensors}));
   }
 }
 

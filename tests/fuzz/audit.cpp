@@ -46,11 +46,11 @@ void TimeOrder::add(const lidard_frame_header& header) {
 }
 
 Audit::Audit(const StreamPlan& plan, std::unique_ptr<ImageSource> images)
-    : stream_(std::make_shared<Stream>(
-          plan, compute_,
-          std::make_shared<CallingSink>(plan.frame_bytes(),
-                                        [this](const FrameView& frame) { take(frame); }),
-          vitals_, std::move(images))),
+    : stream_(
+          Stream::make({plan, compute_,
+                        std::make_shared<CallingSink>(
+                            plan.frame_bytes(), [this](const FrameView& frame) { take(frame); }),
+                        vitals_, std::move(images)})),
       senders_(vitals_, [this](const UnitFacts&) { return admit(); }) {}
 
 std::shared_ptr<SensorFeed> Audit::admit() {
@@ -74,23 +74,22 @@ void Audit::take(const FrameView& frame) {
 }
 
 void Audit::push(const UdpPacket& packet, Arrival arrival) {
-  while (demand_.at <= arrival.steady) {
-    const Nanos now = demand_.at;
-    demand_ = senders_.advance(now);
-    promise(demand_.at > now, "a feed that has been served can wait");
+  while (wake_.at <= arrival.steady) {
+    const Nanos now = wake_.at;
+    wake_ = senders_.advance(now);
+    promise(wake_.at > now, "a feed that has been served can wait");
   }
   ++pushed_;
   senders_.push(packet, arrival);
-  if (demand_.each_datagram || arrival.steady - drain_interval >= advanced_) {
+  if (wake_.each_datagram || arrival.steady - drain_interval >= advanced_) {
     advanced_ = arrival.steady;
-    demand_ = senders_.advance(arrival.steady);
+    wake_ = senders_.advance(arrival.steady);
   }
 }
 
 void Audit::finish() {
   senders_.admit_last([](const Sender&) { return false; });
   senders_.finish();
-  promise(compute_.failure().empty(), compute_.failure());
   std::uint64_t placed = count(Count::datagrams) + count(Count::imu_samples);
   for (auto each = std::to_underlying(Count::late); each < std::to_underlying(Count::end); ++each) {
     placed += count(static_cast<Count>(each));

@@ -14,7 +14,7 @@ void check_sections(const FrameView& frame);
 
 /// Throws if a stream's times run back within an epoch.
 struct TimeOrder final : ImuOutput {
-  void imu(const ImuReading& reading) override { add(reading.header); }
+  void imu(const ImuReading& reading) override { add(to_header(reading.info, 0)); }
   void add(const lidard_frame_header& header);
 
   std::optional<lidard_frame_header> last;
@@ -48,7 +48,7 @@ class Audit {
   Senders senders_;
   TimeOrder frames_;
   Nanos advanced_ = Nanos::min();
-  Demand demand_;
+  WakeRequest wake_;
   std::uint64_t pushed_ = 0;
   std::uint64_t framed_ = 0;
 };

@@ -17,7 +17,7 @@ Camera chosen_camera(Choices& choices) {
   Camera camera{
       .name = "cam",
       .lens = {size, 1.0 * size.width, 1.0 * size.width, size.width / 2.0, size.height / 2.0},
-      .radius = 1U + choices.below(kernel::max_guided_radius),
+      .radius = 1U + choices.below(Camera::max_radius),
       .median = choices.flag(),
       .tensor_gap = 10ms};
   if (choices.flag()) {

@@ -1,8 +1,8 @@
 // Configs: our TOML, the vendor's JSON, and a camera's YAML. What is accepted must also run.
 #include <fmt/format.h>
 
-#include "daemon/commands/import_config.hpp"
-#include "daemon/service/config.hpp"
+#include "daemon/config/config.hpp"
+#include "daemon/drivers/livox/import_config.hpp"
 #include "tests/fuzz/audit.hpp"
 #include "tests/fuzz/fuzzers.hpp"
 #include "tests/fuzz/memory_file.hpp"

@@ -2,11 +2,11 @@
 // whose answers carry the numbers that the session expects.
 #include <bitset>
 
-#include "daemon/livox/gen1_session.hpp"
-#include "daemon/livox/gen2_faults.hpp"
-#include "daemon/livox/gen2_session.hpp"
-#include "daemon/livox/hub_control.hpp"
-#include "daemon/livox/hub_roll.hpp"
+#include "daemon/drivers/livox/gen1_session.hpp"
+#include "daemon/drivers/livox/gen2_faults.hpp"
+#include "daemon/drivers/livox/gen2_session.hpp"
+#include "daemon/drivers/livox/hub_control.hpp"
+#include "daemon/drivers/livox/hub_lidars.hpp"
 #include "tests/fuzz/audit.hpp"
 #include "tests/fuzz/fuzzers.hpp"
 #include "tests/support/capture_files.hpp"
@@ -81,7 +81,7 @@ struct First {
   Settings settings;
   gen1::Session session;
   bool is_hub;
-  gen1::HubRoll roll;
+  gen1::HubLidars roll;
 };
 
 struct Second {
@@ -193,7 +193,7 @@ void converse(Host host, Choices& choices) {
 void run_control(ByteSpan input) {
   Choices choices(input);
   const std::size_t index = choices.below(all_models.size() + 3);
-  const Model* model = index < all_models.size() ? &all_models.at(index) : nullptr;
+  const LivoxModel* model = index < all_models.size() ? &all_models.at(index) : nullptr;
   const Settings settings = chosen_settings(choices);
   const bool is_hub = index == all_models.size();
   if (model ? model->generation == Generation::second : index == all_models.size() + 1) {

@@ -2,7 +2,8 @@
 // is a script, so that a few bytes can ask for many frames.
 #include <bitset>
 
-#include "daemon/livox/data.hpp"
+#include "daemon/drivers/livox/gen1_data.hpp"
+#include "daemon/drivers/livox/gen2_data.hpp"
 #include "tests/fuzz/audit.hpp"
 #include "tests/fuzz/fuzzers.hpp"
 #include "tests/support/traffic.hpp"
@@ -180,7 +181,7 @@ std::vector<Bytes> datagram_seeds() {
       }
     }
   }
-  for (const Model& model : all_models) {
+  for (const LivoxModel& model : all_models) {
     Bytes& seed = seeds.emplace_back(Bytes{0, 0, 0, 20});
     for (const Sent& sent : simulate({.model = &model}, 1ms)) {
       append(seed, send_raw, static_cast<std::uint16_t>(sent.bytes.size()));

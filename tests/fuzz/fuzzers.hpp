@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "daemon/livox/bytes.hpp"
+#include "daemon/base/bytes.hpp"
 #include "shm_protocol/clock.hpp"
 
 namespace lidard::test {

@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "daemon/livox/bytes.hpp"
+#include "daemon/base/bytes.hpp"
 #include "shm_protocol/descriptor.hpp"
 
 namespace lidard::test {

@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "daemon/livox/gen1_control.hpp"
+#include "daemon/drivers/livox/gen1_control.hpp"
 #include "daemon/net/udp_socket.hpp"
 #include "tests/stress/length.hpp"
 #include "tests/stress/live.hpp"
@@ -24,13 +24,13 @@ class Floods : public testing::Test {
       for (int round = 0; !token.stop_requested(); ++round) {
         const UdpSocket socket({sandbox.address(100 + round % 150)});
         const Bytes junk(random() % 1500, static_cast<std::uint8_t>(random()));
-        const Endpoint lookout{sandbox.address(1), gen1::announcement_port};
-        socket.send(junk, lookout);
+        const Endpoint discovery{sandbox.address(1), gen1::announcement_port};
+        socket.send(junk, discovery);
         for (const std::uint16_t port : more_ports) {
-          socket.send(junk, {lookout.address, port});
+          socket.send(junk, {discovery.address, port});
         }
         const auto announce = [&](const std::string& serial, std::uint8_t type) {
-          socket.send(gen1::encode(gen1::to_frame({serial, type}, 0)), lookout);
+          socket.send(gen1::encode(gen1::to_frame({serial, type}, 0)), discovery);
         };
         announce(fmt::format("FORGED{}", round), round % 2 == 0 ? 0 : 7);
         for (const std::string& serial : serials) {

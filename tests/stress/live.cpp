@@ -11,7 +11,7 @@
 namespace lidard::test {
 
 sim::UnitPlan signing_unit(const Sandbox& sandbox, int host, const std::string& model) {
-  const Model* known = &model_named(model);
+  const LivoxModel* known = &model_named(model);
   return {.model = known,
           .serial = fmt::format("SIMULATED00{:03}1", host),
           .address = sandbox.address(host),
@@ -55,13 +55,18 @@ Witness::Witness(const Sandbox& sandbox, const std::string& stream, Points point
       if (points == Points::as_sent) {
         check_signatures(frame);
       }
-      tally = {tally.frames + 1,
-               tally.missed + frame.missed(),
-               tally.restarts + (frame.restarted() ? 1 : 0),
-               tally.epochs + (header.flags & LIDARD_FRAME_NEW_EPOCH),
-               tally.datagrams + header.datagrams,
-               tally.lost + header.lost_datagrams,
-               tally.flags | header.flags};
+      const bool was_told = frame.missed() + header.dropped_frames > 0;
+      tally = {
+          tally.frames + 1,
+          tally.missed + frame.missed(),
+          tally.restarts + (frame.restarted() ? 1 : 0),
+          tally.epochs + (header.flags & LIDARD_FRAME_NEW_EPOCH),
+          tally.datagrams + header.datagrams,
+          tally.lost + header.lost_datagrams,
+          header.total_datagrams,
+          tally.missed_datagrams +
+              (was_told ? header.total_datagrams - header.datagrams - tally.total_datagrams : 0),
+          tally.flags | header.flags};
       tally_.set(tally);
     }
   };

@@ -22,7 +22,9 @@ class Witness {
  public:
   struct Tally {
     std::uint64_t frames = 0, missed = 0, restarts = 0, epochs = 0, datagrams = 0, lost = 0;
-    std::uint32_t flags = 0;  ///< That any frame had.
+    std::uint64_t total_datagrams = 0;   ///< As of the last frame.
+    std::uint64_t missed_datagrams = 0;  ///< In frames that it was told it missed, or were dropped.
+    std::uint32_t flags = 0;             ///< That any frame had.
   };
 
   /// Stages that move points leave no signatures.

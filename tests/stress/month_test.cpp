@@ -2,9 +2,9 @@
 #include <gtest/gtest.h>
 #include <zlib.h>
 
-#include "daemon/livox/gen1_session.hpp"
-#include "daemon/livox/gen2_session.hpp"
-#include "daemon/livox/hub_roll.hpp"
+#include "daemon/drivers/livox/gen1_session.hpp"
+#include "daemon/drivers/livox/gen2_session.hpp"
+#include "daemon/drivers/livox/hub_lidars.hpp"
 #include "shm_protocol/ring_reader.hpp"
 #include "tests/fuzz/audit.hpp"
 #include "tests/stress/length.hpp"
@@ -49,7 +49,7 @@ TEST(Month, AGen1SessionOutlastsItsRequestNumbers) {
 }
 
 TEST(Month, AHubsRollOutlastsItsRequestNumbers) {
-  gen1::HubRoll roll;
+  gen1::HubLidars roll;
   roll.connected(1h);
   keep_up(roll, [&](gen1::ControlFrame& frame, Nanos now) {
     ASSERT_EQ(now % 500ms, 0ns) << "a request was repeated";

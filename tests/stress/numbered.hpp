@@ -1,8 +1,11 @@
 #pragma once
 
-#include "daemon/livox/data.hpp"
+#include "daemon/drivers/livox/gen1_data.hpp"
+#include "daemon/drivers/livox/gen2_data.hpp"
 
 namespace lidard::test {
+
+using namespace livox;
 
 /// A datagram of 400 µs whose one real return has this x in millimetres: an Avia's, or a Gen2 one
 /// that is as short as can be.

@@ -1,9 +1,9 @@
 // Oclgrind interprets the kernels, and reports races, wild accesses and misuse of the API.
 #include <gmock/gmock.h>
 
+#include "daemon/drivers/livox/self_test.hpp"
 #include "daemon/pipeline/device_trial.hpp"
 #include "kernels/device_choice.hpp"
-#include "kernels/self_test.hpp"
 #include "tests/stress/length.hpp"
 #include "tests/support/sandbox.hpp"
 #include "tests/support/test_feed.hpp"
@@ -34,7 +34,7 @@ TEST(Oclgrind, DISABLED_Tour) {
   full.scan = PlanarScan{.bearings = 9};
   full.voxel = VoxelGrid{1};
   full.mesh = MeshCut{.edge_deg = 30};
-  full.camera = Camera{.lens = lens, .radius = kernel::max_guided_radius};
+  full.camera = Camera{.lens = lens, .radius = Camera::max_radius};
   expect_the_hosts_points({plain}, exact_traffic(8, 3));
   expect_the_hosts_points({full}, exact_traffic(2, 2));
   if (short_or_long(false, true)) {

@@ -1,10 +1,13 @@
 #include "tests/stress/signature.hpp"
 
-#include "daemon/livox/data.hpp"
+#include "daemon/drivers/livox/gen1_data.hpp"
+#include "daemon/drivers/livox/gen2_data.hpp"
 #include "tests/fuzz/audit.hpp"
 
 namespace lidard::test {
 namespace {
+
+using namespace livox;
 
 using Millimetres = std::array<std::int32_t, 3>;
 
@@ -19,21 +22,21 @@ std::uint8_t signature(const Millimetres& position, Nanos time) {
 
 }  // namespace
 
-void sign_points(Bytes& datagram, const Model& model) {
+void sign_points(Bytes& datagram, const LivoxModel& model) {
   auto parsed = parse_datagram(datagram, {}).value();
-  parsed.apply(model.timing());
-  const kernel::Slot& slot = parsed.slot;
-  const std::size_t stride = parsed.samples.size() / slot.records;
-  for (std::size_t record = 0, at = datagram.size() - parsed.samples.size(); record < slot.records;
+  model.timing().apply_to(parsed);
+  const kernel::Row& row = parsed.row;
+  const std::size_t stride = parsed.samples.size() / row.records;
+  for (std::size_t record = 0, at = datagram.size() - parsed.samples.size(); record < row.records;
        ++record, at += stride) {
     const auto position = load<Millimetres>(datagram, at);
     datagram[at + 12] =
-        signature(position, parsed.stamp + Nanos(record / slot.returns * slot.firing_q8 / 256));
+        signature(position, parsed.stamp + Nanos(record / row.returns * row.firing_q8 / 256));
     if (stride == 14) {
       datagram[at + 13] = signature(position, 0ns);
     }
   }
-  if (parsed.generation == Generation::second) {
+  if (generation_of(parsed) == Generation::second) {
     datagram = gen2::encode_data(load<gen2::DataHeader>(datagram, 0), parsed.samples, true);
   }
 }

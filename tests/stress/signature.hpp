@@ -4,12 +4,12 @@
 
 #include <lidard/frame.hpp>
 
-#include "daemon/livox/models.hpp"
+#include "daemon/drivers/livox/models.hpp"
 
 namespace lidard::test {
 
 /// For a datagram in Cartesian millimetres.
-void sign_points(Bytes& datagram, const Model& model);
+void sign_points(Bytes& datagram, const livox::LivoxModel& model);
 
 /// Throws unless all points are as signed. In a merged frame, times are not the sensor's.
 void check_signatures(const FrameView& frame);

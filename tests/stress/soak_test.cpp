@@ -74,8 +74,7 @@ void expect_no_unexplained_loss(const std::string& log, const std::string& name,
   EXPECT_EQ(seen.restarts, 0) << name;
   // The backlog after a stall can lap a reader, or fill a busy GPU's queue. Both are counted.
   EXPECT_EQ(seen.frames + seen.missed, total_in(log, name, Count::frames)) << name;
-  EXPECT_TRUE(seen.missed + dropped_frames > 0 ? seen.datagrams < framed : seen.datagrams == framed)
-      << name;
+  EXPECT_EQ(framed - seen.datagrams, seen.missed_datagrams) << name;
   EXPECT_LE(framed, delivered) << name;
   // Up to 3 ms of data is still on the cable at the end.
   EXPECT_GE(framed + dropped_in(log, name) + 15, delivered) << name;
@@ -107,7 +106,7 @@ TEST(Soak, MixedSensorsWithFaultsGiveRightFramesAndNothingGrows) {
     const Process passer_by(sandbox.ctl({"watch", "all"}));
     std::this_thread::sleep_for(start + duration * tenth / 10 - steady_now());
     if (tenth % short_or_long(10, 4) == 1) {
-      // The backlog also takes the pools of batches to their bounds, where they stay.
+      // The backlog also takes the pools of batches to their bounds, from where they must shrink.
       daemon->signal(SIGSTOP);
       std::this_thread::sleep_for(short_or_long(800ms, 1800ms));
       daemon->signal(SIGCONT);

@@ -6,7 +6,8 @@
 
 #include <bit>
 
-#include "daemon/livox/data.hpp"
+#include "daemon/drivers/livox/gen1_data.hpp"
+#include "daemon/drivers/livox/gen2_data.hpp"
 #include "tests/support/reference.hpp"
 
 namespace lidard::test {

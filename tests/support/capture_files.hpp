@@ -1,7 +1,7 @@
 // Capture files of each kind, written from their formats' descriptions.
 #pragma once
 
-#include "daemon/pipeline/pose.hpp"
+#include "daemon/base/pose.hpp"
 #include "tests/support/traffic.hpp"
 
 namespace lidard::test {

@@ -9,6 +9,8 @@
 
 namespace lidard::test {
 
+using namespace livox;
+
 class LiveUnits {
  public:
   explicit LiveUnits(std::vector<sim::UnitPlan> plans)

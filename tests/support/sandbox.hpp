@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "daemon/livox/address.hpp"
+#include "daemon/base/address.hpp"
 #include "tests/support/process.hpp"
 
 namespace lidard::test {

@@ -10,7 +10,7 @@ TestFeed::TestFeed(const Options& options, std::unique_ptr<Device> device)
         frames_.push_back(to_cloud(frame));
         closing_times_.push_back(now_);
       });
-  const auto stream = std::make_shared<Stream>(plan, compute_, sink, vitals_);
+  const auto stream = Stream::make({plan, compute_, sink, vitals_});
   for (const Source& source : plan.sources) {
     const Wiring wiring{source.model, {stream->input(feeds_.size())}, imu_log_};
     feeds_.emplace_back(wiring, vitals_);
@@ -44,15 +44,15 @@ void TestFeed::play_together(const std::vector<Traffic>& traffics) {
 
 void TestFeed::advance(Nanos time) {
   now_ = time;
-  demand_ = {};
+  wake_ = {};
   for (SensorFeed& feed : feeds_) {
-    demand_.include(feed.advance(time));
+    wake_.include(feed.advance(time));
   }
 }
 
 void TestFeed::wait_until(Nanos time) {
-  while (demand_.at <= time) {
-    advance(demand_.at);
+  while (wake_.at <= time) {
+    advance(wake_.at);
   }
   now_ = time;
 }
@@ -61,8 +61,8 @@ const Clouds& TestFeed::finish() {
   for (SensorFeed& feed : feeds_) {
     feed.finish();
   }
-  if (!compute_.failure().empty()) {
-    throw std::runtime_error(compute_.failure());
+  if (const std::string failure = vitals_->device_failure.get(); !failure.empty()) {
+    throw std::runtime_error(failure);
   }
   return frames_;
 }

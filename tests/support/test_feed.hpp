@@ -24,6 +24,7 @@ class TestFeed {
   /// them.
   void play_together(const std::vector<Traffic>& traffics);
   void play(const Traffic& traffic) { play_together({traffic}); }
+  void expect_newcomer(Nanos until) { feeds_.back().expect_newcomer(until); }
   void wait_until(Nanos time);
 
   /// Throws if the device failed on the way.
@@ -36,7 +37,7 @@ class TestFeed {
   const Clouds& frames() const { return frames_; }
   const std::vector<Nanos>& closing_times() const { return closing_times_; }
   const std::vector<lidard_frame_header>& imu_headers() const { return imu_log_->headers; }
-  const Demand& demand() const { return demand_; }
+  const WakeRequest& wake() const { return wake_; }
   /// The stream and all its sensors share these.
   Vitals& vitals() const { return *vitals_; }
   std::uint64_t count(Count which) const { return (*vitals_)[which]; }
@@ -45,7 +46,7 @@ class TestFeed {
 
  private:
   struct ImuLog final : ImuOutput {
-    void imu(const ImuReading& reading) override { headers.push_back(reading.header); }
+    void imu(const ImuReading& reading) override { headers.push_back(to_header(reading.info, 0)); }
 
     std::vector<lidard_frame_header> headers;
   };
@@ -56,7 +57,7 @@ class TestFeed {
   std::shared_ptr<Vitals> vitals_ = std::make_shared<Vitals>();
   std::shared_ptr<ImuLog> imu_log_ = std::make_shared<ImuLog>();
   std::list<SensorFeed> feeds_;
-  Demand demand_;
+  WakeRequest wake_;
   Nanos now_{};
   Clouds frames_;
   std::vector<Nanos> closing_times_;

@@ -4,7 +4,8 @@
 
 #include "daemon/capture/capture.hpp"
 #include "daemon/capture/capture_writer.hpp"
-#include "daemon/livox/data.hpp"
+#include "daemon/drivers/livox/gen1_data.hpp"
+#include "daemon/drivers/livox/gen2_data.hpp"
 #include "daemon/net/udp_socket.hpp"
 #include "daemon/sim/wired_unit.hpp"
 

@@ -5,6 +5,8 @@
 
 namespace lidard::test {
 
+using namespace livox;
+
 struct Sent {
   Nanos time;
   Bytes bytes;

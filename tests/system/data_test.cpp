@@ -36,7 +36,7 @@ class LiveData : public testing::TestWithParam<std::string> {
 INSTANTIATE_TEST_SUITE_P(On, LiveData, testing::ValuesIn(device_names()),
                          [](const auto& each) { return each.param; });
 
-TEST_P(LiveData, D1_LostReorderedAndRepeatedDatagramsAreAccountedFor) {
+TEST_P(LiveData, LostReorderedAndRepeatedDatagramsAreAccountedFor) {
   start();
   Traffic kept = exact_traffic(2, 750);
   kept.erase(kept.begin() + 499);
@@ -52,7 +52,7 @@ TEST_P(LiveData, D1_LostReorderedAndRepeatedDatagramsAreAccountedFor) {
   EXPECT_THAT(final_log(), HasSubstr("lost=8 duplicate=1"));
 }
 
-TEST_P(LiveData, D2_TheFrameBeforeAGapComesWithoutMoreData) {
+TEST_P(LiveData, TheFrameBeforeAGapComesWithoutMoreData) {
   start();
   const Nanos began = steady_now();
   send(exact_traffic(2, 400));
@@ -66,7 +66,7 @@ TEST_P(LiveData, D2_TheFrameBeforeAGapComesWithoutMoreData) {
   EXPECT_THAT(each(after, &Header::lost_datagrams), ElementsAre(7600, 0));
 }
 
-TEST_P(LiveData, D3_NoPointLandsOnTheMount) {
+TEST_P(LiveData, NoPointLandsOnTheMount) {
   start("[[sensor]]\nname = 'front'\npose = { x = 1.2, z = 1.6 }");
   const Traffic traffic = exact_traffic(2, 250, 20s, {.empty_share = 0.4});
   send(traffic);
@@ -79,7 +79,7 @@ TEST_P(LiveData, D3_NoPointLandsOnTheMount) {
   EXPECT_EQ(reader.stream(), "front");
 }
 
-TEST_P(LiveData, D4_TheReturnModeMayChangeInMidFrame) {
+TEST_P(LiveData, TheReturnModeMayChangeInMidFrame) {
   start();
   Traffic traffic = exact_traffic(2, 125);
   for (Sent sent : exact_traffic(8, 400, 20050ms)) {
@@ -90,7 +90,7 @@ TEST_P(LiveData, D4_TheReturnModeMayChangeInMidFrame) {
   EXPECT_EQ(difference(joined(read_clouds(reader, 1)), decode_plainly(traffic)), "");
 }
 
-TEST_P(LiveData, L8_StrangersAndMalformedDatagramsAreDroppedAndCounted) {
+TEST_P(LiveData, StrangersAndMalformedDatagramsAreDroppedAndCounted) {
   start("[[sensor]]\naddress = '" + to_string(sandbox.address(2)) + "'");
   const Traffic clean = exact_traffic(2, 250);
   Traffic dirty = clean;

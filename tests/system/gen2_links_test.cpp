@@ -29,7 +29,7 @@ class Gen2Links : public testing::Test {
   Frame frame;
 };
 
-TEST_F(Gen2Links, L4_L10_BothGenerationsJoinOneStreamInAnyOrderWithTheirOwnPoses) {
+TEST_F(Gen2Links, BothGenerationsJoinOneStreamInAnyOrderWithTheirOwnPoses) {
   const auto hap =
       sandbox.start_sim(2, {"--model", "hap", "--serial", "HAP000000000011", "--ack-loss", "0.3"});
   const auto daemon = sandbox.start_daemon(entry("hap", 2) + entry("mid", 3) + "pose = 'unit'\n" +
@@ -49,7 +49,7 @@ TEST_F(Gen2Links, L4_L10_BothGenerationsJoinOneStreamInAnyOrderWithTheirOwnPoses
   EXPECT_TRUE(sandbox.status_shows("mid +streaming +Mid-360 +MID00000000001 "));
 }
 
-TEST_F(Gen2Links, L3_AUnitThatRestartsOrIsCutOffStreamsAgain) {
+TEST_F(Gen2Links, AUnitThatRestartsOrIsCutOffStreamsAgain) {
   const auto daemon = sandbox.start_daemon(entry("hap", 2) + entry("mid", 3));
   const auto hap = sandbox.start_sim(
       2, {"--model", "hap", "--serial", "HAP000000000011", "--power-cut", "3:0.5"});
@@ -64,7 +64,7 @@ TEST_F(Gen2Links, L3_AUnitThatRestartsOrIsCutOffStreamsAgain) {
   EXPECT_TRUE(comes("mid", [](const auto& header) { return header.epoch > 0; }));
 }
 
-TEST_F(Gen2Links, D6_FaultCodesAndTheTemperatureAreReportedInWords) {
+TEST_F(Gen2Links, FaultCodesAndTheTemperatureAreReportedInWords) {
   const auto daemon = sandbox.start_daemon(entry("mid", 2) + entry("hap", 3));
   const auto mid = sandbox.start_sim(2, {"--model", "mid-360s", "--status", "0x01040002"});
   EXPECT_TRUE(daemon->says("mid: the window is dirty or blocked; clean it (fault 0x0104)"));
@@ -102,7 +102,7 @@ TEST_F(Gen2Links, AFixedAddressNeedsNoBroadcast) {
   EXPECT_TRUE(comes("far", [](const auto& header) { return header.datagrams > 700; }));
 }
 
-TEST_F(Gen2Links, L5_L7_AUnitWithoutPointsIsNamedAndNotGivenToASecondDaemon) {
+TEST_F(Gen2Links, AUnitWithoutPointsIsNamedAndNotGivenToASecondDaemon) {
   const auto daemon = sandbox.start_daemon(entry("mid", 2));
   const auto mid = sandbox.start_sim(2, {"--model", "mid-360l", "--loss", "1"});
   EXPECT_TRUE(sandbox.status_shows("no points arrive on UDP port [0-9]+.*firewall.*mid +silent"));
@@ -111,7 +111,7 @@ TEST_F(Gen2Links, L5_L7_AUnitWithoutPointsIsNamedAndNotGivenToASecondDaemon) {
   EXPECT_THAT(run(command).err, HasSubstr("already takes the sensor at"));
 }
 
-TEST_F(Gen2Links, L6_L8_AnUnknownModelStreamsAndAStrangerIsCounted) {
+TEST_F(Gen2Links, AnUnknownModelStreamsAndAStrangerIsCounted) {
   const auto daemon = sandbox.start_daemon(entry("new", 2));
   const LiveUnits unit({{.model = &model_named("Mid-360L"),
                          .device_type = 77,

@@ -50,7 +50,7 @@ TEST_F(Health, TheExitStatusFollowsTheSensorAndEachFormatHasItsFigures) {
   EXPECT_TRUE(sandbox.status_shows("lidard_up[^\n]* 0\n", {"--prometheus"}));
 }
 
-TEST_F(Health, L5_AnsweredCommandsWithoutPointsNameThePort) {
+TEST_F(Health, AnsweredCommandsWithoutPointsNameThePort) {
   const auto daemon = sandbox.start_daemon();
   const auto sim = sandbox.start_sim(2, {"--model", "mid-40", "--loss", "1"});
   ASSERT_TRUE(daemon->says("sampling to UDP port "));
@@ -61,7 +61,7 @@ TEST_F(Health, L5_AnsweredCommandsWithoutPointsNameThePort) {
   EXPECT_THAT(daemon->err(), testing::Not(HasSubstr("streaming")));
 }
 
-TEST_F(Health, L6_AnUnknownModelIsLoggedOnceAndStillStreams) {
+TEST_F(Health, AnUnknownModelIsLoggedOnceAndStillStreams) {
   const auto daemon = sandbox.start_daemon();
   const sim::UnitPlan plan{.model = &model_named("Mid-70"),
                            .device_type = 42,
@@ -82,7 +82,7 @@ TEST_F(Health, L6_AnUnknownModelIsLoggedOnceAndStillStreams) {
   EXPECT_EQ(log.find("unknown model"), log.rfind("unknown model"));
 }
 
-TEST_F(Health, T2_T3_StatusShowsAClocksOffsetOrItsDisagreement) {
+TEST_F(Health, StatusShowsAClocksOffsetOrItsDisagreement) {
   const auto daemon = sandbox.start_daemon();
   const auto tai =
       sandbox.start_sim(2, {"--model", "mid-40", "--time", "ptp", "--time-offset", "37"});
@@ -121,7 +121,7 @@ TEST_F(Health, SystemdHearsOfReadinessStatusAndLifeWithoutAnySensor) {
   EXPECT_TRUE(hears("STOPPING=1"));
 }
 
-TEST_F(Health, D8_ADriverThatHangsAtTheStartIsNotTriedByTheRestart) {
+TEST_F(Health, ADriverThatHangsAtTheStartIsNotTriedByTheRestart) {
   // The OpenCL loader waits for ever on a pipe in place of a driver.
   std::filesystem::create_directory(sandbox.path("vendors"));
   ASSERT_EQ(::mkfifo(sandbox.path("driver.so").c_str(), 0600), 0);

@@ -23,7 +23,7 @@ class Hub : public testing::Test {
   Frame frame;
 };
 
-TEST_F(Hub, L3_EachLidarIsASensorAlsoAfterARestart) {
+TEST_F(Hub, EachLidarIsASensorAlsoAfterARestart) {
   const auto daemon = sandbox.start_daemon();
   const auto hub = sandbox.start_sim(2, {"--hub", "mid-100,horizon", "--power-cut", "2:0.3"});
   EXPECT_TRUE(comes("SIMULATED000013", 100));
@@ -34,7 +34,7 @@ TEST_F(Hub, L3_EachLidarIsASensorAlsoAfterARestart) {
   EXPECT_EQ(list_streams(sandbox.instance()).size(), 5);
 }
 
-TEST_F(Hub, L4_L10_ListedLidarsAreWokenSetPosedAndLeftInStandby) {
+TEST_F(Hub, ListedLidarsAreWokenSetPosedAndLeftInStandby) {
   const std::string entry =
       "[[sensor]]\nname = 'front'\nserial = 'SIMULATED000021'\npose = 'unit'\nstandby_at_stop = "
       "true\n";

@@ -52,7 +52,7 @@ class Isolation : public InNamespaces {
   Frame frame;
 };
 
-TEST_F(Isolation, L1_L2_AnAddressThatComesLateOrFlapsIsNamedAndWaitedFor) {
+TEST_F(Isolation, AnAddressThatComesLateOrFlapsIsNamedAndWaitedFor) {
   const auto daemon = start_daemon_alone();
   ASSERT_TRUE(
       daemon->says("192.168.1.50 is not an address of this machine, which has 127.0.0.1/8 on lo"));
@@ -74,7 +74,7 @@ TEST_F(Isolation, L1_L2_AnAddressThatComesLateOrFlapsIsNamedAndWaitedFor) {
   EXPECT_EQ(daemon->terminate(), 0);
 }
 
-TEST_F(Isolation, R4_ANameThatAnotherUserTookFirstIsNotTrusted) {
+TEST_F(Isolation, ANameThatAnotherUserTookFirstIsNotTrusted) {
   const std::string path = segment_path(segment_name(sandbox.instance(), "front"));
   write_file(path, "forged");
   ASSERT_EQ(::chown(path.c_str(), stranger, stranger), 0);
@@ -91,14 +91,14 @@ TEST_F(Isolation, R4_ANameThatAnotherUserTookFirstIsNotTrusted) {
   EXPECT_EQ(Reader("front", sandbox.instance()).read(frame, 30s), Status::ok);
 }
 
-TEST_F(Isolation, R4_AnotherUsersDaemonIsTrustedOnlyByName) {
+TEST_F(Isolation, AnotherUsersDaemonIsTrustedOnlyByName) {
   const Process daemon(as_user(stranger, replay()));
   ASSERT_TRUE(daemon.says("replaying")) << daemon.err();
   EXPECT_THROW(Reader("front", sandbox.instance()), Error);
   EXPECT_EQ(Reader("front", sandbox.instance(), stranger).read(frame, 30s), Status::ok);
 }
 
-TEST_F(Isolation, R6_TooLittleSharedMemoryIsAnErrorAtTheStartWithBothSizes) {
+TEST_F(Isolation, TooLittleSharedMemoryIsAnErrorAtTheStartWithBothSizes) {
   std::string five;
   for (int i = 2; i < 7; ++i) {
     five += fmt::format("[[sensor]]\naddress = '{}'\n", to_string(sandbox.address(i)));
@@ -117,7 +117,7 @@ TEST_F(Isolation, R6_TooLittleSharedMemoryIsAnErrorAtTheStartWithBothSizes) {
               ContainsRegex(std::string("FAULT shared memory: the rings ") + both_sizes));
 }
 
-TEST_F(Isolation, R7_AUserOutsideTheGroupIsToldWhichOne) {
+TEST_F(Isolation, AUserOutsideTheGroupIsToldWhichOne) {
   const Process daemon(replay());
   ASSERT_TRUE(daemon.says("replaying"));
   const Outcome outcome = run(as_user(stranger, sandbox.ctl({"watch", "front"})));
@@ -130,7 +130,7 @@ TEST_F(Isolation, R7_AUserOutsideTheGroupIsToldWhichOne) {
       ContainsRegex("FAULT permissions: [^\n]*needs the group"));
 }
 
-TEST_F(Isolation, R8_AReaderWorksFromOtherNamespacesOnAReadOnlyMount) {
+TEST_F(Isolation, AReaderWorksFromOtherNamespacesOnAReadOnlyMount) {
   const Process daemon(replay());
   ASSERT_TRUE(daemon.says("replaying"));
   const Outcome outcome =

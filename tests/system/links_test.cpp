@@ -5,8 +5,8 @@
 #include <atomic>
 #include <future>
 
+#include "daemon/config/config.hpp"
 #include "daemon/net/udp_socket.hpp"
-#include "daemon/service/config.hpp"
 #include "tests/support/cloud.hpp"
 #include "tests/support/live_sources.hpp"
 #include "tests/support/sandbox.hpp"
@@ -88,7 +88,7 @@ TEST_F(Links, AStoppingDaemonStopsSamplingAndDisconnects) {
   EXPECT_TRUE(sandbox.segments().empty());
 }
 
-TEST_F(Links, L3_AUnitThatReturnsAtANewAddressKeepsItsStreamAndSettings) {
+TEST_F(Links, AUnitThatReturnsAtANewAddressKeepsItsStreamAndSettings) {
   const auto daemon = sandbox.start_daemon(front + "return_mode = 'dual'");
   std::optional<std::uint64_t> generation;
   for (std::uint32_t epoch = 0; epoch < 3; ++epoch) {
@@ -104,7 +104,7 @@ TEST_F(Links, L3_AUnitThatReturnsAtANewAddressKeepsItsStreamAndSettings) {
   EXPECT_EQ(daemon->terminate(), 0) << daemon->err();
 }
 
-TEST_F(Links, L3_APulledCableCostsOnlyWhatWasSentMeanwhile) {
+TEST_F(Links, APulledCableCostsOnlyWhatWasSentMeanwhile) {
   const auto daemon = sandbox.start_daemon();
   const auto sim = sandbox.start_sim(2, {"--model", "mid-40", "--outage", "1:1"});
   std::uint32_t lost = 0;
@@ -116,14 +116,14 @@ TEST_F(Links, L3_APulledCableCostsOnlyWhatWasSentMeanwhile) {
   EXPECT_THAT(sim->err(), HasSubstr(fmt::format("of which {} were lost", lost)));
 }
 
-TEST_F(Links, L4_AUnitInStandbyIsWoken) {
+TEST_F(Links, AUnitInStandbyIsWoken) {
   const auto daemon = sandbox.start_daemon();
   start_unit({.work_state = gen1::WorkState::standby});
   EXPECT_GT(whole_frame(reader).points.size(), 5000);
   EXPECT_THAT(daemon->err(), HasSubstr("in standby; waking it"));
 }
 
-TEST_F(Links, L4_AConfiguredStandbyIsNoFault) {
+TEST_F(Links, AConfiguredStandbyIsNoFault) {
   const auto daemon = sandbox.start_daemon(front + "standby = true");
   start_unit();
   EXPECT_TRUE(daemon->says("in standby, as configured"));
@@ -134,7 +134,7 @@ TEST_F(Links, L4_AConfiguredStandbyIsNoFault) {
   EXPECT_EQ(stop_unit().work_state(), gen1::WorkState::standby);
 }
 
-TEST_F(Links, L7_ASecondDaemonFailsClearlyAndTheFirstLosesNothing) {
+TEST_F(Links, ASecondDaemonFailsClearlyAndTheFirstLosesNothing) {
   const auto daemon = sandbox.start_daemon(front);
   start_unit();
   whole_frame(reader);
@@ -157,7 +157,7 @@ TEST_F(Links, L7_ASecondDaemonFailsClearlyAndTheFirstLosesNothing) {
   EXPECT_THAT(daemon->err(), Not(testing::ContainsRegex("warning|lost=")));
 }
 
-TEST_F(Links, L8_AStrangerOnASessionsDataPortIsDroppedAndCounted) {
+TEST_F(Links, AStrangerOnASessionsDataPortIsDroppedAndCounted) {
   const auto daemon = sandbox.start_daemon();
   start_unit();
   whole_frame(reader);
@@ -174,7 +174,7 @@ TEST_F(Links, L8_AStrangerOnASessionsDataPortIsDroppedAndCounted) {
               testing::AllOf(HasSubstr("stranger=40\n"), HasSubstr("bad_control=1")));
 }
 
-TEST_F(Links, L10_LostAcksWarningsAndAnIgnoredCommandStillLeadToFrames) {
+TEST_F(Links, LostAcksWarningsAndAnIgnoredCommandStillLeadToFrames) {
   const auto daemon = sandbox.start_daemon(front + "return_mode = 'dual'");
   start_unit({.status = 0x40000040,
               .silent_commands = {gen1::Command::coordinates},
@@ -184,7 +184,7 @@ TEST_F(Links, L10_LostAcksWarningsAndAnIgnoredCommandStillLeadToFrames) {
   EXPECT_EQ(frame.header.sensor_status, 0x40000040);
 }
 
-TEST_F(Links, L7_ASensorThatWasFoundRatherThanListedIsClaimedToo) {
+TEST_F(Links, ASensorThatWasFoundRatherThanListedIsClaimedToo) {
   const auto daemon = sandbox.start_daemon();
   start_unit();
   whole_frame(reader);

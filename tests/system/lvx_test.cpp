@@ -1,7 +1,8 @@
 // The vendor's recordings through convert and --replay.
 #include <gmock/gmock.h>
 
-#include "daemon/livox/data.hpp"
+#include "daemon/drivers/livox/gen1_data.hpp"
+#include "daemon/drivers/livox/gen2_data.hpp"
 #include "tests/support/capture_files.hpp"
 #include "tests/support/reference.hpp"
 #include "tests/support/sandbox.hpp"
@@ -49,7 +50,7 @@ TEST_F(LvxFiles, TheVendorsRecordingGivesItsKnownFigures) {
 TEST_F(LvxFiles, EachVersionGivesEachUnitsPointsAtItsStoredPose) {
   for (const auto& [version, name] :
        {std::pair(Lvx::v1_0, "Mid-40"), {Lvx::v1_1, "Horizon"}, {Lvx::v2, "Mid-360"}}) {
-    const Model& model = model_named(name);
+    const LivoxModel& model = model_named(name);
     const std::vector<Recorded> units{
         {"A00000000000011", model.device_type, {}, simulate({.model = &model}, 300ms)},
         {"B0000000000002", model.device_type, pose,

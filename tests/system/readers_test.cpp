@@ -36,7 +36,7 @@ class Readers : public testing::Test {
   Frame frame;
 };
 
-TEST_F(Readers, R1_StoppedKilledAndSlowReadersDisturbNobody) {
+TEST_F(Readers, StoppedKilledAndSlowReadersDisturbNobody) {
   Reader slow = open();
   Reader prompt = open();
   Process daemon(command("0.5"));
@@ -72,7 +72,7 @@ TEST_F(Readers, R1_StoppedKilledAndSlowReadersDisturbNobody) {
   EXPECT_EQ(daemon.terminate(), 0) << daemon.err();
 }
 
-TEST_F(Readers, R2_AReaderOutlivesADaemonThatIsKilledAgainAndAgain) {
+TEST_F(Readers, AReaderOutlivesADaemonThatIsKilledAgainAndAgain) {
   Reader reader = open();
   std::mt19937 random(3);
   std::uint64_t generation = 0;
@@ -103,7 +103,7 @@ TEST_F(Readers, R2_AReaderOutlivesADaemonThatIsKilledAgainAndAgain) {
   EXPECT_TRUE(sandbox.segments().empty());
 }
 
-TEST_F(Readers, R2_ASleepingReaderNoticesTheDeathAndTheSuccessor) {
+TEST_F(Readers, ASleepingReaderNoticesTheDeathAndTheSuccessor) {
   Reader reader = open();
   {
     const auto silent = sandbox.start_listener("[[sensor]]\nname = 'front'");
@@ -116,7 +116,7 @@ TEST_F(Readers, R2_ASleepingReaderNoticesTheDeathAndTheSuccessor) {
   EXPECT_EQ(frame.header().sequence, 0);
 }
 
-TEST_F(Readers, R3_ShortCorruptAndOlderSegmentsAreReplaced) {
+TEST_F(Readers, ShortCorruptAndOlderSegmentsAreReplaced) {
   const std::string older = std::string("LIDARDR") + std::string(9000, '\0');
   for (const std::string& content : {std::string(), std::string(5000, '\xFF'), older}) {
     for (const char* stream : {"front", "gone", ".draft.front"}) {
@@ -133,7 +133,7 @@ TEST_F(Readers, R3_ShortCorruptAndOlderSegmentsAreReplaced) {
   }
 }
 
-TEST_F(Readers, R9_SixtyFourReadersGetIdenticalBytes) {
+TEST_F(Readers, SixtyFourReadersGetIdenticalBytes) {
   const auto daemon = sandbox.start_listener("[[sensor]]\nname = 'front'");
   const auto read_bytes = [](Reader reader) {
     std::string bytes;

@@ -69,14 +69,13 @@ TEST_F(Recordings, AReloadStartsOneAndANewPoseBeginsAnotherFile) {
   sandbox.reload(*daemon, "record = '/no/such/folder.pcap'");
   EXPECT_TRUE(daemon->says("refused, and the old one stays in use: cannot record in \"/no/such\""));
   EXPECT_EQ(daemon->terminate(), 0);
-  EXPECT_THAT(daemon->err(), Not(HasSubstr("start anew")));
   EXPECT_EQ(Capture({files().at(0)}).units().at(0).stored_pose, Pose{});
   EXPECT_EQ(Capture({files().at(1)}).units().at(0).stored_pose, Pose{.z_m = 2});
 }
 
 using FullDisk = InNamespaces;
 
-TEST_F(FullDisk, D9_StreamsGoOnTheFileEndsWholeAndRecordingResumes) {
+TEST_F(FullDisk, StreamsGoOnTheFileEndsWholeAndRecordingResumes) {
   fs::create_directory(sandbox.path("disk"));
   Process daemon(
       shell(fmt::format("exec unshare --mount sh -c \"mount -t tmpfs -o size=1m disk {}; exec {}\"",

@@ -57,7 +57,7 @@ TEST_P(LiveStreams, A10HzAndA100HzStreamHoldTheSamePoints) {
   EXPECT_EQ(difference(joined(read_clouds(fast, 30)), points, 0), "");
 }
 
-TEST_P(LiveStreams, D7_PosesFromConfigAndUnitMakeOneWallAndASilentSensorIsNamed) {
+TEST_P(LiveStreams, PosesFromConfigAndUnitMakeOneWallAndASilentSensorIsNamed) {
   start(R"([[sensor]]
 name = 'left'
 serial = 'SIMULATED000011'
@@ -84,7 +84,7 @@ name = 'both')");
   EXPECT_TRUE(sandbox.status_shows("both [^\n]* right "));
 }
 
-TEST_P(LiveStreams, D5_UpsideDownThePointsAndTheImuTurnTogether) {
+TEST_P(LiveStreams, UpsideDownThePointsAndTheImuTurnTogether) {
   start("[[sensor]]\nname = 'front'\npose = { z = 0.5, roll = 180 }");
   const auto sim = sandbox.start_sim(2, {"--pose", "0,0,0.5,180,0,0", "--turn", "30"});
   Reader points("front", sandbox.instance());

@@ -1,7 +1,7 @@
 // Broadcast and multicast, between networks of the test's own.
 #include <gmock/gmock.h>
 
-#include "daemon/service/config.hpp"
+#include "daemon/config/config.hpp"
 #include "tests/support/cloud.hpp"
 #include "tests/support/namespaces.hpp"
 
@@ -28,7 +28,7 @@ class Subnets : public InNamespaces {
   Frame frame;
 };
 
-TEST_F(Subnets, L1_L9_NamesAndPosesFollowTheSerialsOnTwoSubnetsThatComeLate) {
+TEST_F(Subnets, NamesAndPosesFollowTheSerialsOnTwoSubnetsThatComeLate) {
   const auto host = new_network();
   const auto one = new_network();
   const auto two = new_network();

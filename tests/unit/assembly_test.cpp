@@ -47,7 +47,7 @@ TEST(Assembly, TheSocketIsFollowedOnlyJustBeforeAFrameCloses) {
   const Traffic traffic = exact_traffic(2, 500);
   for (std::size_t i = 0; i < traffic.size(); ++i) {
     feed.wait_until(traffic[i].time - 1us);
-    if (feed.demand().each_datagram) {
+    if (feed.wake().each_datagram) {
       followed.push_back(i);
     }
     feed.play({traffic[i]});
@@ -82,7 +82,7 @@ TEST(Assembly, AStampJustShortOfAClosedFramesEndIsNotLost) {
   EXPECT_EQ(feed.count(Count::lost), 0);
 }
 
-TEST(Assembly, D1_LossesAreCountedInTheirFrameWhichComesOnTime) {
+TEST(Assembly, LossesAreCountedInTheirFrameWhichComesOnTime) {
   Traffic traffic = exact_traffic(2, 1000);
   remove(traffic, 750);     // The first of frame 3.
   remove(traffic, 497, 5);  // The last three of frame 1 and the first two of frame 2.
@@ -94,7 +94,7 @@ TEST(Assembly, D1_LossesAreCountedInTheirFrameWhichComesOnTime) {
   EXPECT_LE(feed.closing_times()[1], 200ms + 11ms);
 }
 
-TEST(Assembly, D2_ALongGapIsCountedExactlyAndMakesNoTinyFrames) {
+TEST(Assembly, ALongGapIsCountedExactlyAndMakesNoTinyFrames) {
   Traffic traffic = without_imu(simulate({}, 3800ms));
   const std::size_t gone = std::erase_if(
       traffic, [](const Sent& sent) { return sent.time > 450ms && sent.time < 3450ms; });
@@ -112,7 +112,7 @@ TEST(Assembly, D2_ALongGapIsCountedExactlyAndMakesNoTinyFrames) {
 
 TEST(Assembly, UnderRandomFaultsEachDatagramIsInOneFrameOrOneCounter) {
   for (std::uint64_t seed = 0; seed < 12; ++seed) {
-    const Model& model = gen1::models[seed % 6];
+    const LivoxModel& model = gen1::models[seed % 6];
     const Traffic traffic = without_imu(
         simulate({.model = &model,
                   .faults = {.loss = 0.1, .reorder = 0.2, .duplicate = 0.1, .jitter = 2ms},
@@ -159,7 +159,7 @@ TEST(Assembly, AFloodCannotOverfillAFrame) {
 }
 
 TEST(Timing, IsInferredForEveryModelAndReturnMode) {
-  for (const Model& model : gen1::models) {
+  for (const LivoxModel& model : gen1::models) {
     for (const auto mode : {ReturnMode::first, ReturnMode::dual, ReturnMode::triple}) {
       if (returns_of(mode) <= model.max_returns) {
         Traffic traffic = without_imu(simulate({.model = &model, .return_mode = mode}, 30ms));
@@ -189,7 +189,7 @@ TEST(Timing, AMid40WithDualReturnFirmwareSharesTimesInPairs) {
   }
 }
 
-TEST(Senders, L8_ManyStrangersNeitherBecomeSensorsNorCrowdOneOut) {
+TEST(Senders, ManyStrangersNeitherBecomeSensorsNorCrowdOneOut) {
   const auto counters = std::make_shared<Counters>();
   std::vector<Ipv4> admitted;
   Senders senders(counters, [&](const UnitFacts& unit) {
@@ -215,7 +215,7 @@ TEST(Senders, L8_ManyStrangersNeitherBecomeSensorsNorCrowdOneOut) {
   EXPECT_EQ((*counters)[Count::stranger], 320);
 }
 
-TEST(Assembly, D1_AStallThatOverflowsAQueueIsALossAndNoClockStep) {
+TEST(Assembly, AStallThatOverflowsAQueueIsALossAndNoClockStep) {
   Traffic traffic = exact_traffic(2, 1500);
   for (std::size_t i = 250; i < 500; ++i) {
     traffic[i].time = traffic[999].time;

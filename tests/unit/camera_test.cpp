@@ -5,7 +5,7 @@
 #include <lidard/camera.hpp>
 
 #include "daemon/capture/image_sources.hpp"
-#include "daemon/service/config.hpp"
+#include "daemon/config/config.hpp"
 #include "shm_protocol/names.hpp"
 #include "tests/support/stage_test.hpp"
 

@@ -13,7 +13,7 @@ sim::UnitPlan mid40(sim::ClockPlan clock) {
   return {.model = &model_named("Mid-40"), .clock = std::move(clock)};
 }
 
-TEST(Epochs, T4_AClockStepEndsTheFrameAndLosesNothing) {
+TEST(Epochs, AClockStepEndsTheFrameAndLosesNothing) {
   for (const Nanos step : {Nanos(-1s), Nanos(67s), Nanos(-50ms), Nanos(-2500us), Nanos(200ms)}) {
     const Traffic traffic = simulate(mid40({.steps = {{250ms, step}}}), 500ms);
     TestFeed feed;
@@ -53,7 +53,7 @@ TEST(Epochs, ANewTimeSourceIsANewEpochEvenWithTheSameTime) {
               testing::ElementsAre(LIDARD_TIME_UNSYNCED, LIDARD_TIME_UNSYNCED, LIDARD_TIME_PTP));
 }
 
-TEST(Stamps, T5_PpsWrapsAndAGpsNewHourDayAndYearGiveContinuousTime) {
+TEST(Stamps, PpsWrapsAndAGpsNewHourDayAndYearGiveContinuousTime) {
   const Nanos new_year = 1'798'761'600s;
   for (const auto type : {gen1::stamp_pps, gen1::stamp_gps}) {
     const Traffic traffic = simulate(
@@ -73,7 +73,7 @@ TEST(Stamps, T5_PpsWrapsAndAGpsNewHourDayAndYearGiveContinuousTime) {
   }
 }
 
-TEST(HostTime, T1_FollowsADriftingClockThroughJitter) {
+TEST(HostTime, FollowsADriftingClockThroughJitter) {
   sim::UnitPlan plan = mid40({.drift_ppm = 50});
   plan.faults.jitter = 2ms;
   TestFeed feed;
@@ -96,7 +96,7 @@ Traffic with_delay(Traffic traffic, Nanos delay = 300us) {
   return traffic;
 }
 
-TEST(HostTime, T1_TheDriftIsEstimated) {
+TEST(HostTime, TheDriftIsEstimated) {
   sim::UnitPlan plan = mid40({.drift_ppm = -50});
   plan.faults.jitter = 200us;
   TestFeed feed;
@@ -104,7 +104,7 @@ TEST(HostTime, T1_TheDriftIsEstimated) {
   EXPECT_NEAR(feed.vitals().clock.get().drift_ppm, -50, 2);
 }
 
-TEST(HostTime, T2_AMasterOnTaiOrOnUtcGivesExactUtc) {
+TEST(HostTime, AMasterOnTaiOrOnUtcGivesExactUtc) {
   for (const Nanos offset : {37s, 0s, 18s}) {
     sim::UnitPlan plan =
         mid40({.type = gen1::stamp_ptp, .utc_at_start = TestFeed::utc_at_start, .offset = offset});
@@ -145,7 +145,7 @@ TEST(HostTime, AnImuSampleFromBeforeARebootDoesNotHoldBackThoseAfterIt) {
   EXPECT_NE(feed.imu_headers().front().epoch, frames.front().header.epoch);
 }
 
-TEST(HostTime, T3_WhenTheMasterStopsTheDisagreementShowsAndHostTimeStaysRight) {
+TEST(HostTime, WhenTheMasterStopsTheDisagreementShowsAndHostTimeStaysRight) {
   for (const double drift_ppm : {200.0, -200.0}) {
     const sim::UnitPlan plan = mid40(
         {.type = gen1::stamp_ptp, .utc_at_start = TestFeed::utc_at_start, .drift_ppm = drift_ppm});
@@ -163,7 +163,7 @@ TEST(HostTime, T3_WhenTheMasterStopsTheDisagreementShowsAndHostTimeStaysRight) {
   }
 }
 
-TEST(HostTime, T4_AStepOfTheHostsClockEndsTheFrameToo) {
+TEST(HostTime, AStepOfTheHostsClockEndsTheFrameToo) {
   const Traffic traffic = exact_traffic(2, 750);
   TestFeed feed;
   feed.play({traffic.begin(), traffic.begin() + 300});
@@ -186,7 +186,7 @@ void expect_imu_on_time(const TestFeed& feed, double tolerance_s) {
   }
 }
 
-TEST(HostTime, T6_ImuSamplesThatComeInBurstsKeepTheirSpacing) {
+TEST(HostTime, ImuSamplesThatComeInBurstsKeepTheirSpacing) {
   Traffic traffic = simulate({}, 500ms);
   for (Sent& sent : traffic) {
     sent.time += sent.is_imu() ? 50ms - sent.time % 50ms : 0ms;
@@ -197,7 +197,7 @@ TEST(HostTime, T6_ImuSamplesThatComeInBurstsKeepTheirSpacing) {
   expect_imu_on_time(feed, 1e-6);
 }
 
-TEST(HostTime, T4_ImuSamplesStayOnTimeAcrossAStep) {
+TEST(HostTime, ImuSamplesStayOnTimeAcrossAStep) {
   TestFeed feed;
   feed.play_all(simulate({.clock = {.steps = {{249ms, 300ms}}}}, 500ms));
   expect_imu_on_time(feed, 1e-6);

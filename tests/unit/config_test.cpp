@@ -1,10 +1,13 @@
 #include <gmock/gmock.h>
 
+#include "daemon/config/sensor_matcher.hpp"
+#include "daemon/drivers/livox/sensor_keys.hpp"
 #include "daemon/net/interfaces.hpp"
-#include "daemon/service/roster.hpp"
 
 namespace lidard {
 namespace {
+
+using namespace livox;
 
 using testing::AllOf;
 using testing::HasSubstr;
@@ -25,20 +28,29 @@ imu = false
 standby = true
 )";
 
+bool are_equal(const std::vector<SensorConfig>& a, const std::vector<SensorConfig>& b) {
+  const auto fields = [](const SensorConfig& s) {
+    return std::tuple(s.name, s.serial, s.address, s.slot, s.head, s.model, s.imu, s.pose,
+                      s.has_pose, s.pose_from_unit, settings_of(s));
+  };
+  return std::ranges::equal(a, b, {}, fields, fields);
+}
+
 TEST(Config, EveryKeyArrives) {
   const Config config = parse_config(two_sensors, "a.toml");
   EXPECT_EQ(config.device, "gpu");
   EXPECT_EQ(config.grace, 25ms);
-  EXPECT_THAT(config.sensors,
-              testing::ElementsAre(SensorConfig{.name = "front",
-                                                .serial = "3JEDK3800100011",
-                                                .settings = {.return_mode = ReturnMode::triple},
-                                                .pose = {1.2, 0, 1.6, 0, 5, -90},
-                                                .has_pose = true},
-                                   SensorConfig{.name = "192.168.1.12",
-                                                .address = Ipv4{{192, 168, 1, 12}},
-                                                .model = &model_named("Mid-70"),
-                                                .settings = {.imu = false, .standby = true}}));
+  const SensorConfig front{.name = "front",
+                           .serial = "3JEDK3800100011",
+                           .pose = {1.2, 0, 1.6, 0, 5, -90},
+                           .has_pose = true,
+                           .driver_settings = {Settings{.return_mode = ReturnMode::triple}}};
+  const SensorConfig rear{.name = "192.168.1.12",
+                          .address = Ipv4{{192, 168, 1, 12}},
+                          .model = &model_named("Mid-70"),
+                          .imu = false,
+                          .driver_settings = {Settings{.imu = false, .standby = true}}};
+  EXPECT_TRUE(are_equal(config.sensors, {front, rear}));
 }
 
 TEST(Config, AFileSavedOnWindowsMeansTheSame) {
@@ -46,7 +58,8 @@ TEST(Config, AFileSavedOnWindowsMeansTheSame) {
   for (const char c : two_sensors) {
     windows += c == '\n' ? std::string("\r\n") : std::string(1, c);
   }
-  EXPECT_EQ(parse_config(windows, "a").sensors, parse_config(two_sensors, "a").sensors);
+  EXPECT_TRUE(
+      are_equal(parse_config(windows, "a").sensors, parse_config(two_sensors, "a").sensors));
 }
 
 TEST(Config, TheLabelsSerialIsEnough) {
@@ -172,30 +185,31 @@ slots = 20)"),
   EXPECT_EQ(config.streams.at(1).slots, 20);
 }
 
-std::string name_of(const Roster& roster, const std::string& serial, const std::string& address) {
-  return roster.identify({{parse_ipv4(address)}, false, serial})
+std::string name_of(const SensorMatcher& matcher, const std::string& serial,
+                    const std::string& address) {
+  return matcher.identify({{parse_ipv4(address)}, false, serial})
       .value_or(SensorConfig{"ignored"})
       .name;
 }
 
-TEST(Roster, WithNoListEveryUnitIsTaken) {
-  EXPECT_EQ(name_of(Roster({}), "ABC", "1.1.1.1"), "ABC");
-  EXPECT_EQ(name_of(Roster({}), "", "1.1.1.1"), "1.1.1.1");
+TEST(SensorMatcher, WithNoListEveryUnitIsTaken) {
+  EXPECT_EQ(name_of(SensorMatcher({}), "ABC", "1.1.1.1"), "ABC");
+  EXPECT_EQ(name_of(SensorMatcher({}), "", "1.1.1.1"), "1.1.1.1");
 }
 
-TEST(Roster, WithAListOnlyThoseAreTakenAndASerialOutranksAnAddress) {
-  const Roster roster(parse_config(two_sensors, "a").sensors);
-  EXPECT_EQ(name_of(roster, "3JEDK3800100011", "192.168.1.12"), "front");
-  EXPECT_EQ(name_of(roster, "OTHER", "192.168.1.12"), "192.168.1.12");
-  EXPECT_EQ(name_of(roster, "OTHER", "192.168.1.13"), "ignored");
+TEST(SensorMatcher, WithAListOnlyThoseAreTakenAndASerialOutranksAnAddress) {
+  const SensorMatcher matcher(parse_config(two_sensors, "a").sensors);
+  EXPECT_EQ(name_of(matcher, "3JEDK3800100011", "192.168.1.12"), "front");
+  EXPECT_EQ(name_of(matcher, "OTHER", "192.168.1.12"), "192.168.1.12");
+  EXPECT_EQ(name_of(matcher, "OTHER", "192.168.1.13"), "ignored");
 }
 
-TEST(Roster, TheOnlySensorThereIsStaysTheFirstOne) {
-  Roster roster(parse_config("[[sensor]]\nname = 'top'", "a").sensors);
-  EXPECT_EQ(name_of(roster, "B", "1.1.1.2"), "top");
-  roster.confirm({{parse_ipv4("1.1.1.1")}, false, "A"});
-  EXPECT_EQ(name_of(roster, "B", "1.1.1.2"), "ignored");
-  EXPECT_EQ(name_of(roster, "A", "1.1.1.3"), "top");
+TEST(SensorMatcher, TheOnlySensorThereIsStaysTheFirstOne) {
+  SensorMatcher matcher(parse_config("[[sensor]]\nname = 'top'", "a").sensors);
+  EXPECT_EQ(name_of(matcher, "B", "1.1.1.2"), "top");
+  matcher.confirm({{parse_ipv4("1.1.1.1")}, false, "A"});
+  EXPECT_EQ(name_of(matcher, "B", "1.1.1.2"), "ignored");
+  EXPECT_EQ(name_of(matcher, "A", "1.1.1.3"), "top");
 }
 
 TEST(HostAddress, IsTheOneInTheSensorsSubnet) {
@@ -218,12 +232,12 @@ TEST(Config, EverySettingArrives) {
       "[[sensor]]\nscan_pattern = 'repetitive'\nhigh_sensitivity = false\nfan = true\n"
       "rain_and_fog = false\nstandby_at_stop = true\nsend_utc = true",
       "a");
-  EXPECT_EQ(config.sensors.at(0).settings, (Settings{.standby_at_stop = true,
-                                                     .send_utc = true,
-                                                     .repetitive_scan = true,
-                                                     .high_sensitivity = false,
-                                                     .rain_and_fog = false,
-                                                     .fan = true}));
+  EXPECT_EQ(settings_of(config.sensors.at(0)), (Settings{.standby_at_stop = true,
+                                                         .send_utc = true,
+                                                         .repetitive_scan = true,
+                                                         .high_sensitivity = false,
+                                                         .rain_and_fog = false,
+                                                         .fan = true}));
 }
 
 }  // namespace

@@ -1,8 +1,11 @@
 #include <gmock/gmock.h>
 
+#include <ranges>
+
+#include "daemon/health/frame_watch.hpp"
 #include "daemon/pipeline/device_trial.hpp"
 #include "daemon/service/device_keeper.hpp"
-#include "daemon/service/rings.hpp"
+#include "daemon/service/ring_maker.hpp"
 #include "kernels/device_choice.hpp"
 #include "tests/support/cloud.hpp"
 #include "tests/support/sandbox.hpp"
@@ -24,9 +27,10 @@ class FakeGpu final : public HostDevice {
 
   const std::string& name() const override { return name_; }
   bool is_host() const override { return false; }
+  std::unique_ptr<Device> twin() const override { return std::make_unique<FakeGpu>(hook_); }
 
  private:
-  void run_compaction(const Compaction<void>& kernel, const Arguments& arguments,
+  void run_compaction(std::string_view kernel, const Arguments& arguments,
                       kernel::Pass pass) override {
     HostDevice::run_compaction(kernel, arguments, pass);
     hook_(pass, arguments.out);
@@ -53,7 +57,7 @@ TEST(DeviceChoice, AutoTakesAGpuAndOtherwiseTheHost) {
 }
 
 TEST(DeviceChoice, AGpuThatComputesWronglyIsPassedOver) {
-  const ChosenDevice chosen = choose_device("auto", {wrong_gpu, host});
+  const ChosenDevice chosen = choose_device("auto", {wrong_gpu, host}, test_device);
   EXPECT_TRUE(chosen.device->is_host());
   EXPECT_THAT(chosen.failures, ElementsAre(HasSubstr("Wrong GPU: the self-test")));
 }
@@ -66,14 +70,14 @@ TEST(DeviceChoice, AGpuThatGetsALaterStageWrongIsPassedOver) {
           out.memory()[pass.tally_at] &= std::byte(pass.tally_at > 256 ? 0 : 0xFF);
         });
       }};
-  const ChosenDevice chosen = choose_device("auto", {loses_a_voxel, good_gpu}, try_all_stages);
+  const ChosenDevice chosen = choose_device("auto", {loses_a_voxel, good_gpu}, test_device);
   EXPECT_THAT(chosen.failures, ElementsAre(HasSubstr("Lossy GPU: in the self-test of the stages")));
 }
 
 TEST(DeviceChoice, AWishThatCannotBeMetSaysWhatThereIs) {
   EXPECT_THAT([] { choose_device("gpu", {other, host}); },
               ThrowsMessage<std::runtime_error>(HasSubstr("PoCL, host")));
-  EXPECT_THAT([] { choose_device("gpu", {wrong_gpu, host}); },
+  EXPECT_THAT([] { choose_device("gpu", {wrong_gpu, host}, test_device); },
               ThrowsMessage<std::runtime_error>(HasSubstr("self-test")));
 }
 
@@ -83,12 +87,35 @@ struct Streams {
       : Streams(std::make_unique<FakeGpu>(std::move(hook)), pose, recipe) {}
   explicit Streams(std::unique_ptr<Device> device, const Pose& pose = {}, const Recipe& recipe = {})
       : compute(std::move(device)) {
-    Rings rings(sandbox.instance(), compute);
-    rings.open_points("front", 0, {recipe, {{"front", pose}}}, {}, counters);
-    rings.open_imu("front.imu", 1, pose, counters);
-    feed.rewire(rings.wiring_for({"front", pose}));
+    outputs.points = {
+        open({StreamSpec::Kind::own, "front", 0, {{"front", pose}}, counters, recipe}).points};
+    outputs.imus["front"] =
+        open({StreamSpec::Kind::imu, "front.imu", 1, {{"front", pose}}, counters}).imu;
+    rewire();
   }
-  ~Streams() { compute.drain(); }
+
+  Ring open(const StreamSpec& spec) {
+    const Ring ring = RingMaker{sandbox.instance(), compute, retired, false}.make(spec);
+    ring.sink->reveal();
+    return ring;
+  }
+
+  void rewire() {
+    Wiring wiring{.imu = outputs.imus.at("front")};
+    for (const std::shared_ptr<Stream>& stream : outputs.points) {
+      wiring.outputs.push_back(stream->input(0));
+    }
+    feed.rewire(wiring);
+  }
+
+  /// Adds a stream of the same sensor, with vitals of its own.
+  std::shared_ptr<StreamVitals> add(const std::string& name, const Recipe& recipe) {
+    const auto vitals = std::make_shared<StreamVitals>();
+    outputs.points.push_back(
+        open({StreamSpec::Kind::configured, name, 2, {{"front"}}, vitals, recipe}).points);
+    rewire();
+    return vitals;
+  }
 
   void play(std::span<const Sent> traffic) {
     for (const Sent& sent : traffic) {
@@ -107,13 +134,15 @@ struct Streams {
 
   Sandbox sandbox;
   std::shared_ptr<Vitals> counters = std::make_shared<Vitals>();
+  RetiredRings retired;
   Compute compute;
+  Outputs outputs;
   SensorFeed feed{{}, counters};
   Reader points{"front", sandbox.instance()};
   Reader imu{"front.imu", sandbox.instance()};
 };
 
-TEST(DeviceFaults, D8_AfterAnErrorTheHostRedoesTheFrameAndGoesOn) {
+TEST(DeviceFaults, AfterAnErrorTheHostRedoesTheFrameAndGoesOn) {
   int chains = 0;
   Streams streams([&](const kernel::Pass&, Buffer& output) {
     if (++chains == 2) {
@@ -127,10 +156,10 @@ TEST(DeviceFaults, D8_AfterAnErrorTheHostRedoesTheFrameAndGoesOn) {
   EXPECT_EQ(difference(joined(frames), decode_plainly(traffic)), "");
   EXPECT_THAT(each(frames, &lidard_frame_header::flags),
               ElementsAre(LIDARD_FRAME_OPENCL | LIDARD_FRAME_NEW_EPOCH, 0, 0));
-  EXPECT_EQ(streams.compute.failure(), "fell off the bus");
+  EXPECT_EQ(streams.counters->device_failure.get(), "fell off the bus");
 }
 
-TEST(DeviceFaults, D8_AWindowThatWasOnTheFailedDeviceFillsAgain) {
+TEST(DeviceFaults, AWindowThatWasOnTheFailedDeviceFillsAgain) {
   int chains = 0;
   Streams streams(
       [&](const kernel::Pass&, Buffer&) {
@@ -148,7 +177,7 @@ TEST(DeviceFaults, D8_AWindowThatWasOnTheFailedDeviceFillsAgain) {
             "");
 }
 
-TEST(DeviceFaults, D8_AStallDropsCountedFramesAndHoldsUpNoImuSample) {
+TEST(DeviceFaults, AStallDropsCountedFramesAndHoldsUpNoImuSample) {
   std::mutex gate;
   Streams streams([&](const kernel::Pass&, Buffer&) { const std::scoped_lock wait(gate); });
   const Traffic traffic = simulate({}, 850ms);
@@ -163,6 +192,107 @@ TEST(DeviceFaults, D8_AStallDropsCountedFramesAndHoldsUpNoImuSample) {
   streams.play({resume, traffic.end()});
   EXPECT_THAT(each(read_clouds(streams.points, 5), &lidard_frame_header::dropped_frames),
               ElementsAre(0, 0, 0, 0, 3));
+}
+
+TEST(DeviceFaults, AnErrorInOneStreamLeavesTheOthersOnTheDevice) {
+  // Only a window puts a frame's points behind others.
+  Streams streams([](const kernel::Pass& pass, Buffer&) {
+    if (pass.first_output > 0) {
+      throw std::logic_error("out of resources");
+    }
+  });
+  const auto failing = streams.add("long", {.window = 200ms});
+  Reader reader("long", streams.sandbox.instance());
+  streams.play(exact_traffic(2, 750));
+  const auto on_device = [](const Clouds& frames) {
+    return std::ranges::count_if(
+        frames, [](const Cloud& frame) { return (frame.header.flags & LIDARD_FRAME_OPENCL) != 0; });
+  };
+  EXPECT_EQ(on_device(read_clouds(reader, 3)), 1);
+  EXPECT_EQ(on_device(read_clouds(streams.points, 3)), 3);
+  EXPECT_EQ(failing->device_failure.get(), "out of resources");
+  EXPECT_EQ(streams.counters->device_failure.get(), "");
+}
+
+TEST(DeviceFaults, AFrameThatTheHostCannotMakeIsReportedAndCostsNoOtherFrame) {
+  for (const Recipe& recipe : {Recipe{}, Recipe{.voxel = VoxelGrid{0.1}}}) {
+    Compute compute(make_host_device());
+    const auto vitals = std::make_shared<Vitals>();
+    const StreamPlan plan{recipe, Sources(1)};
+    std::vector<lidard_frame_header> headers;
+    int calls = 0;
+    const auto sink =
+        std::make_shared<CallingSink>(plan.frame_bytes(), [&](const FrameView& frame) {
+          if (++calls == 2) {
+            throw std::length_error("no memory");
+          }
+          headers.push_back(frame.header());
+        });
+    SensorFeed feed({nullptr, {Stream::make({plan, compute, sink, vitals})->input(0)}}, vitals);
+    for (const Sent& sent : exact_traffic(2, 750)) {
+      feed.push(sent.bytes, {sent.time, sent.time});
+    }
+    compute.drain();
+    ASSERT_EQ(headers.size(), 2);
+    EXPECT_EQ(headers[1].dropped_frames, 1);
+    EXPECT_EQ(headers[1].total_datagrams, 750);
+    std::vector<Problem> problems;
+    FrameWatch().look(*vitals, problems, steady_now());
+    EXPECT_THAT(problems, ElementsAre(testing::Field(&Problem::text, HasSubstr("no memory"))));
+  }
+}
+
+TEST(DeviceFaults, ALightStreamDoesNotWaitForAHeavyOne) {
+  std::mutex gate;
+  // A voxel grid's rows are of 128 points, so it has fewer of them than a frame has datagrams.
+  Streams streams([&](const kernel::Pass& pass, Buffer&) {
+    if (pass.end_row < 250) {
+      const std::scoped_lock wait(gate);
+    }
+  });
+  const auto heavy = streams.add("heavy", {.voxel = VoxelGrid{0.1}});
+  streams.add("light", {.window = 200ms});
+  Reader light("light", streams.sandbox.instance());
+  const std::scoped_lock stall(gate);
+  const Traffic traffic = exact_traffic(2, 2500);
+  for (const auto frame : std::span(traffic) | std::views::chunk(250)) {
+    streams.play(frame);
+    EXPECT_EQ(read_clouds(light, 1).size() + read_clouds(streams.points, 1).size(), 2);
+  }
+  EXPECT_EQ((*heavy)[Count::dropped_frames], 6);
+}
+
+TEST(DeviceFaults, AStreamKeepsItsRingWhenTheDeviceIsReplaced) {
+  Streams streams(make_host_device());
+  const Traffic traffic = exact_traffic(2, 1250);
+  const auto play = [&](std::ptrdiff_t from, std::ptrdiff_t to) {
+    streams.play_with_notice({traffic.begin() + from, traffic.begin() + to},
+                             [&] { streams.compute.drain(); });
+  };
+  play(0, 400);
+  streams.compute.replace_device(std::make_unique<FakeGpu>());
+  play(400, 995);
+  streams.compute.replace_device(make_host_device());
+  play(995, 1250);
+  const Clouds frames = read_clouds(streams.points, 5);
+  EXPECT_EQ(difference(joined(frames), decode_plainly(traffic)), "");
+  EXPECT_THAT(each(frames, &lidard_frame_header::flags),
+              ElementsAre(LIDARD_FRAME_NEW_EPOCH, 0, LIDARD_FRAME_OPENCL, LIDARD_FRAME_OPENCL, 0));
+}
+
+TEST(DeviceFaults, ADeviceThatDoesNotOpenLeavesNoHangMarker) {
+  const Sandbox sandbox;
+  HangMarker marker(sandbox.path("").c_str());
+  DeviceKeeper keeper(marker);
+  std::vector<Problem> problems;
+  {
+    const DeviceKeeper::Opening opening = keeper.begin_opening("typo");
+    keeper.look(steady_now(), problems);
+    EXPECT_TRUE(std::filesystem::exists(sandbox.path("device-hung")));
+  }
+  keeper.look(steady_now(), problems);
+  EXPECT_FALSE(std::filesystem::exists(sandbox.path("device-hung")));
+  EXPECT_EQ(keeper.begin_opening("gpu").wish, "gpu");
 }
 
 TEST(EarlyCollation, TheDeviceDoesMostOfAFrameAndIsNotNeededOnceItCloses) {
@@ -191,7 +321,7 @@ TEST(EarlyCollation, TheFramesOfARealDeviceAreThoseOfTheHost) {
   }
 }
 
-TEST(EarlyCollation, D8_AFrameThatClosesWhileTheDeviceIsAtItWaitsForIt) {
+TEST(EarlyCollation, AFrameThatClosesWhileTheDeviceIsAtItWaitsForIt) {
   std::mutex gate;
   Streams streams([&](const kernel::Pass&, Buffer&) { const std::scoped_lock wait(gate); });
   const Traffic traffic = exact_traffic(2, 750);
@@ -205,7 +335,7 @@ TEST(EarlyCollation, D8_AFrameThatClosesWhileTheDeviceIsAtItWaitsForIt) {
   EXPECT_EQ(difference(joined(read_clouds(streams.points, 3)), decode_plainly(traffic)), "");
 }
 
-TEST(EarlyCollation, D8_AfterAnErrorTheHostBeginsTheFrameAnew) {
+TEST(EarlyCollation, AfterAnErrorTheHostBeginsTheFrameAnew) {
   Streams streams([&](const kernel::Pass& pass, Buffer& output) {
     if (pass.end_row < 250) {
       std::ranges::fill(output.memory(), std::byte{0xEE});
@@ -215,7 +345,7 @@ TEST(EarlyCollation, D8_AfterAnErrorTheHostBeginsTheFrameAnew) {
   const Traffic traffic = exact_traffic(2, 750);
   streams.play_with_notice(traffic, [&] { streams.compute.drain(); });
   EXPECT_EQ(difference(joined(read_clouds(streams.points, 3)), decode_plainly(traffic)), "");
-  EXPECT_EQ(streams.compute.failure(), "fell off the bus");
+  EXPECT_EQ(streams.counters->device_failure.get(), "fell off the bus");
 }
 
 TEST(ImuStream, TheFeedKnowsWhetherAnyoneReadsIt) {
@@ -246,21 +376,26 @@ TEST(ImuStream, SamplesAreInSiUnitsAndTurnWithThePoints) {
   EXPECT_EQ(frame.header().start_sensor_ns, 77);
 }
 
-TEST(DeviceFaults, D8_AfterAHangTheNextRunTakesTheHostAndTheOneAfterTriesAgain) {
+TEST(DeviceFaults, AfterAHangTheNextRunTakesTheHostAndTheOneAfterTriesAgain) {
   const Sandbox sandbox;
-  const auto open = [](const std::string& wish) {
-    return choose_device(wish, {good_gpu, host}).device;
+  const auto open = [](DeviceKeeper& keeper) {
+    DeviceKeeper::Opening opening = keeper.begin_opening("gpu");
+    opening.device = choose_device(opening.wish, {good_gpu, host}).device;
+    keeper.adopt(std::move(opening));
+    return keeper.compute().device_name();
   };
   const auto next_runs_device = [&] {
     HangMarker marker(sandbox.path("").c_str());
-    return DeviceKeeper("gpu", marker, open).device_name();
+    DeviceKeeper keeper(marker);
+    return open(keeper);
   };
   HangMarker marker(sandbox.path("").c_str());
-  DeviceKeeper keeper("gpu", marker, open);
+  DeviceKeeper keeper(marker);
+  open(keeper);
   std::mutex gate;
   {
     const std::scoped_lock hang(gate);
-    keeper.compute().submit(std::packaged_task<void()>([&] { const std::scoped_lock wait(gate); }));
+    keeper.compute().shared_lane()->post([&] { const std::scoped_lock wait(gate); });
     ASSERT_TRUE(eventually([&] { return keeper.compute().busy_since() != never; }));
     std::vector<Problem> problems;
     EXPECT_FALSE(keeper.look(keeper.compute().busy_since() + 500ms, problems));

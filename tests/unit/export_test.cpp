@@ -2,7 +2,7 @@
 #include <png.h>
 
 #include "client_lib/export/frame_files.hpp"
-#include "daemon/livox/bytes.hpp"
+#include "daemon/base/bytes.hpp"
 #include "kernels/pages.hpp"
 #include "shm_protocol/frame_layout.hpp"
 #include "tests/support/sandbox.hpp"

@@ -31,7 +31,7 @@ class Gen2Faults : public testing::TestWithParam<std::string> {
 INSTANTIATE_TEST_SUITE_P(With, Gen2Faults, testing::Values("Mid360", "HAP"),
                          [](const auto& each) { return each.param; });
 
-TEST_P(Gen2Faults, T1_HostTimeFollowsADriftingClockThroughJitter) {
+TEST_P(Gen2Faults, HostTimeFollowsADriftingClockThroughJitter) {
   const Clouds& frames =
       feed.play_all(run({.clock = {.drift_ppm = 50}, .faults = {.jitter = 2ms}}, 6s));
   ASSERT_GE(frames.size(), 60);
@@ -42,7 +42,7 @@ TEST_P(Gen2Faults, T1_HostTimeFollowsADriftingClockThroughJitter) {
   }
 }
 
-TEST_P(Gen2Faults, T2_T3_AMasterOnTaiGivesUtcAlsoOnceItStops) {
+TEST_P(Gen2Faults, AMasterOnTaiGivesUtcAlsoOnceItStops) {
   const Clouds& frames = feed.play_all(run({.clock = {.type = gen1::stamp_ptp,
                                                       .utc_at_start = TestFeed::utc_at_start,
                                                       .offset = 37s,
@@ -58,7 +58,7 @@ TEST_P(Gen2Faults, T2_T3_AMasterOnTaiGivesUtcAlsoOnceItStops) {
   }
 }
 
-TEST_P(Gen2Faults, T4_NoFrameSpansAStep) {
+TEST_P(Gen2Faults, NoFrameSpansAStep) {
   const Traffic traffic = run({.clock = {.steps = {{150ms, -1s}, {350ms, 67s}}}}, 500ms);
   const Clouds& frames = feed.play_all(traffic);
   EXPECT_EQ(difference(joined(frames), plainly(traffic)), "");
@@ -70,7 +70,7 @@ TEST_P(Gen2Faults, T4_NoFrameSpansAStep) {
   }
 }
 
-TEST_P(Gen2Faults, T5_T6_ImuBurstsAcrossANewYearKeepTheirSpacing) {
+TEST_P(Gen2Faults, ImuBurstsAcrossANewYearKeepTheirSpacing) {
   const Nanos first = 1'798'761'600s - 200ms;
   Traffic traffic = run({.clock = {.type = gen1::stamp_gps, .utc_at_start = first}}, 500ms);
   for (Sent& sent : traffic) {
@@ -86,7 +86,7 @@ TEST_P(Gen2Faults, T5_T6_ImuBurstsAcrossANewYearKeepTheirSpacing) {
   }
 }
 
-TEST_P(Gen2Faults, D1_D2_AGapIsCountedAndTheFrameBeforeItComesOnTime) {
+TEST_P(Gen2Faults, AGapIsCountedAndTheFrameBeforeItComesOnTime) {
   const Traffic all = without_imu(run({}, 3400ms));
   Traffic kept = all;
   std::erase_if(kept, [](const Sent& sent) { return sent.time > 195ms && sent.time < 3200ms; });
@@ -96,7 +96,7 @@ TEST_P(Gen2Faults, D1_D2_AGapIsCountedAndTheFrameBeforeItComesOnTime) {
   EXPECT_EQ(feed.count(Count::lost), all.size() - kept.size());
 }
 
-TEST_P(Gen2Faults, D3_D4_EmptyReturnsGoWhateverTypeEachDatagramHas) {
+TEST_P(Gen2Faults, EmptyReturnsGoWhateverTypeEachDatagramHas) {
   const sim::Optics optics{.empty_share = 0.4};
   Traffic traffic = without_imu(run({.optics = optics}, 100ms));
   const std::array others{without_imu(run({.spherical = true, .optics = optics}, 100ms)),
@@ -110,7 +110,7 @@ TEST_P(Gen2Faults, D3_D4_EmptyReturnsGoWhateverTypeEachDatagramHas) {
             "");
 }
 
-TEST_P(Gen2Faults, D7_ASilentSensorHoldsUpNoMergedFrame) {
+TEST_P(Gen2Faults, ASilentSensorHoldsUpNoMergedFrame) {
   TestFeed merged({{}, Sources(2)});
   merged.play_together({simulate({}, 600ms), run({}, 250ms)});
   ASSERT_GE(merged.frames().size(), 5);

@@ -1,8 +1,9 @@
 #include <set>
 #include <sstream>
 
-#include "daemon/livox/data.hpp"
-#include "daemon/livox/gen2_session.hpp"
+#include "daemon/drivers/livox/gen1_data.hpp"
+#include "daemon/drivers/livox/gen2_data.hpp"
+#include "daemon/drivers/livox/gen2_session.hpp"
 #include "daemon/sim/gen2_registers.hpp"
 #include "tests/support/stage_test.hpp"
 
@@ -42,7 +43,7 @@ TEST(Gen2Data, TheWorkedDatagramsAreReadAndWritten) {
   EXPECT_EQ(gen2::encode_data({.stamp = 1'000'000'000}, imu.samples, true), worked_imu);
 
   const auto points = parse_datagram(worked_points, {}).value();
-  EXPECT_EQ(points.slot.firing_q8, 5000 * 256);
+  EXPECT_EQ(points.row.firing_q8, 5000 * 256);
   EXPECT_EQ(
       gen2::encode_data({.interval = 50, .counter = 5, .data_type = 1, .stamp = 1'000'000'000},
                         points.samples, true),

@@ -1,11 +1,14 @@
 #include <gmock/gmock.h>
 
-#include "daemon/commands/import_config.hpp"
-#include "daemon/service/config.hpp"
+#include "daemon/config/config.hpp"
+#include "daemon/drivers/livox/import_config.hpp"
+#include "daemon/drivers/livox/sensor_keys.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace lidard::test {
 namespace {
+
+using namespace livox;
 
 using testing::HasSubstr;
 
@@ -21,10 +24,10 @@ TEST(Import, Gen1CodesBecomeWordsAndOnlyEnabledUnitsAreListed) {
   const Config config = imported(json);
   ASSERT_EQ(config.sensors.size(), 1);
   EXPECT_EQ(config.sensors[0].serial, "1PQDH5B00100041");
-  EXPECT_EQ(config.sensors[0].settings, (Settings{.return_mode = ReturnMode::dual,
-                                                  .imu = false,
-                                                  .pose_from_unit = true,
-                                                  .high_sensitivity = true}));
+  EXPECT_EQ(settings_of(config.sensors[0]), (Settings{.return_mode = ReturnMode::dual,
+                                                      .imu = false,
+                                                      .pose_from_unit = true,
+                                                      .high_sensitivity = true}));
   EXPECT_THAT(import_config(json, "a"),
               HasSubstr(R"(# colour\n = "red\n[[sensor]]": lidard has no)"));
 }
@@ -37,7 +40,7 @@ TEST(Import, Gen2MillimetresBecomeMetresAndGroupsAreKept) {
   const SensorConfig sensor = imported("{" + rest).sensors.at(0);
   EXPECT_EQ(sensor.name, "top");
   EXPECT_EQ(sensor.pose, (Pose{.x_m = -0.65, .z_m = 0.005, .yaw_deg = 180.5}));
-  EXPECT_EQ(sensor.settings.multicast, parse_ipv4("224.1.1.5"));
+  EXPECT_EQ(settings_of(sensor).multicast, parse_ipv4("224.1.1.5"));
 
   const Config listener = imported(R"({"master_sdk": false, )" + rest);
   EXPECT_EQ(listener.listen, parse_endpoint("224.1.1.5:4001"));

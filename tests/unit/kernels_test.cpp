@@ -68,7 +68,7 @@ TEST_P(Kernels, ALargeFrameKeepsItsOrder) {
   EXPECT_EQ(difference(frames[0].points, expected(traffic)), "");
 }
 
-TEST_P(Kernels, D3_EmptyReturnsGoBeforeThePose) {
+TEST_P(Kernels, EmptyReturnsGoBeforeThePose) {
   for (const std::uint8_t type : {std::uint8_t{2}, std::uint8_t{5}}) {
     const Traffic traffic = exact_traffic(type, 250, 20s, {.empty_share = 0.4});
     Points moved = expected(traffic);
@@ -86,7 +86,7 @@ TEST_P(Kernels, D3_EmptyReturnsGoBeforeThePose) {
   }
 }
 
-TEST_P(Kernels, D4_EachDatagramIsDecodedByItsOwnType) {
+TEST_P(Kernels, EachDatagramIsDecodedByItsOwnType) {
   Traffic traffic;
   Nanos time{};
   for (const int type : {2, 7, 3, 4, 8, 5, 2}) {

@@ -97,7 +97,7 @@ TEST_P(Merging, ManySensorsOfMixedModelsAndRealDataLoseNothing) {
   expect_all_in_order(frames_of(traffics, {{.period = 40ms}, Sources(traffics.size())}), expected);
 }
 
-TEST_P(Merging, D7_ASilentSensorHoldsUpNobodyAndIsNamed) {
+TEST_P(Merging, ASilentSensorHoldsUpNobodyAndIsNamed) {
   const Traffic steady = exact_traffic(2, 2500);
   Traffic broken = exact_traffic(2, 2500, 55s);
   broken.erase(broken.begin() + 600, broken.begin() + 1600);
@@ -111,6 +111,20 @@ TEST_P(Merging, D7_ASilentSensorHoldsUpNobodyAndIsNamed) {
     // Only the frames that have part of its gap wait, for the grace time.
     EXPECT_LE(feed.closing_times()[k] - (k + 1) * 100ms, k == 2 || k == 6 ? 11ms : 1ms) << k;
   }
+}
+
+TEST_P(Merging, ASensorThatIsExpectedLosesNoneOfItsFirstDatagrams) {
+  const Traffic steady = exact_traffic(2, 250);
+  // Its first datagrams cannot make an epoch before the frame that they belong to is over.
+  Traffic newcomer = exact_traffic(2, 250, 55s);
+  newcomer.erase(newcomer.begin(), newcomer.begin() + 97);
+  TestFeed feed = feed_for({{.period = 10ms}, Sources(2)});
+  feed.expect_newcomer(1s);
+  feed.play_together({steady, newcomer});
+  expect_all_in_order(feed.finish(), {decode_plainly(steady), decode_plainly(newcomer)});
+  EXPECT_EQ(feed.count(Count::late), 0);
+  EXPECT_LE(feed.closing_times().at(0), 21ms);
+  EXPECT_LE(feed.closing_times().at(8), 91ms);
 }
 
 TEST_P(Merging, ASensorsClockStepCostsNoPointAndNoEpoch) {

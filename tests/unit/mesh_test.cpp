@@ -159,7 +159,7 @@ double share_on_surfaces(const Mesh& mesh) {
 TEST_P(Meshing, CoversWhatDelaunayCoversForEveryModelAndRealData) {
   std::vector<Traffic> traffics = inputs();
   traffics.erase(traffics.begin(), traffics.begin() + 2);
-  for (const Model& model : gen1::models) {
+  for (const LivoxModel& model : gen1::models) {
     traffics.push_back(simulate({.model = &model}, 100ms));
   }
   for (const Traffic& traffic : traffics) {

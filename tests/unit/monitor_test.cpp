@@ -4,6 +4,7 @@
 
 #include <sstream>
 
+#include "daemon/drivers/livox/driver.hpp"
 #include "daemon/health/sensor_monitor.hpp"
 
 namespace lidard {
@@ -19,6 +20,7 @@ class Monitor : public testing::Test {
     spdlog::set_default_logger(std::make_shared<spdlog::logger>(
         "test", std::make_shared<spdlog::sinks::ostream_sink_mt>(text)));
     spdlog::set_pattern("%l: %v");
+    vitals.driver = &livox::driver();
     run_for(1s);
     entries();
   }
@@ -62,15 +64,15 @@ TEST_F(Monitor, AHealthySensorHasRatesAndLogsNothing) {
   EXPECT_DOUBLE_EQ(health.rates.real_return_share, 0.75);
 }
 
-TEST_F(Monitor, D6_EmptyReturnsAreReportedWithinASecond) {
+TEST_F(Monitor, EmptyReturnsAreReportedWithinASecond) {
   points_a_frame = 100;
   run_for(500ms);
   EXPECT_THAT(entries(), ElementsAre(HasSubstr("warning: front: nearly all returns are empty")));
 }
 
-TEST_F(Monitor, D6_BitsThatToggleAreReportedAtOnceAndOnlyOnce) {
+TEST_F(Monitor, BitsThatToggleAreReportedAtOnceAndOnlyOnce) {
   const auto flicker = [&] {
-    vitals.conditions_seen = now % 1s == 0s ? gen1::conditions_in(0x41) : 0;
+    vitals.conditions_seen = now % 1s == 0s ? conditions_in(0x41, livox::driver().conditions()) : 0;
   };
   run_for(500ms, flicker);
   EXPECT_THAT(entries(), ElementsAre(HasSubstr("too hot"), HasSubstr("window is dirty")));
@@ -91,14 +93,41 @@ TEST_F(Monitor, SteadyLossMakesOneEntryAMinuteWhichNamesTheCause) {
               ElementsAre(HasSubstr("rmem_max"), HasSubstr("lost=240 socket_overflow=240")));
 }
 
-TEST_F(Monitor, T4_AStepIsReportedOnce) {
+TEST_F(Monitor, OneWarningHidesNoOther) {
+  run_for(5s, [&] { vitals.add(Count::stranger); });
+  run_for(5s, [&] {
+    vitals.add(Count::stranger);
+    vitals.add(Count::late);
+    vitals.add(Count::lost, 5);
+    vitals.add(Count::bad_crc);
+  });
+  EXPECT_THAT(entries(),
+              ElementsAre(HasSubstr("not one of our sensors"), HasSubstr("raise grace_ms"),
+                          HasSubstr("check the cable"), HasSubstr("bad_crc=1")));
+}
+
+TEST_F(Monitor, FramesThatKeepBeingDroppedAreAProblemAndOneStallIsNot) {
+  vitals.add(Count::dropped_frames, 30);
+  for (int second = 0; second < 10; ++second) {
+    run_for(1s);
+    EXPECT_THAT(health.problems, testing::IsEmpty());
+  }
+  run_for(6s, [&] { vitals.add(Count::dropped_frames, 2); });
+  ASSERT_EQ(health.problems.size(), 1);
+  EXPECT_EQ(health.problems[0].severity, Severity::error);
+  EXPECT_THAT(health.problems[0].text, HasSubstr("50% of its frames are dropped"));
+  run_for(5s);
+  EXPECT_THAT(health.problems, testing::IsEmpty());
+}
+
+TEST_F(Monitor, AStepIsReportedOnce) {
   vitals.last_sensor_step = 67s;
   vitals.add(Count::sensor_clock_steps);
   run_for(1min);
   EXPECT_THAT(entries(), ElementsAre(HasSubstr("the sensor's clock stepped by +67.000 s")));
 }
 
-TEST_F(Monitor, L5_ItIsStreamingOnlyWhileFramesFlow) {
+TEST_F(Monitor, ItIsStreamingOnlyWhileFramesFlow) {
   frames_a_tick = 0;
   run_for(3s);
   EXPECT_EQ(health.state, SensorState::silent);

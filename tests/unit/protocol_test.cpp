@@ -2,10 +2,10 @@
 
 #include <sstream>
 
-#include "daemon/livox/gen1_session.hpp"
+#include "daemon/drivers/livox/gen1_session.hpp"
 #include "tests/support/traffic.hpp"
 
-namespace lidard::gen1 {
+namespace lidard::livox::gen1 {
 namespace {
 
 Bytes hex(const std::string& text) {
@@ -122,4 +122,4 @@ TEST(DataDatagrams, AGpsStampIsADate) {
 }
 
 }  // namespace
-}  // namespace lidard::gen1
+}  // namespace lidard::livox::gen1

@@ -29,28 +29,30 @@ TEST(Layout, EveryOffsetIsPinned) {
                      offsetof(RingHeader, wake), offsetof(RingHeader, closed), sizeof(RingHeader)}),
             (Offsets{0, 8, 12, 16, 24, 32, 40, 48, 52, 64, 72, 76, 256}));
   using H = lidard_frame_header;
-  EXPECT_EQ(
-      (Offsets{offsetof(H, sequence),
-               offsetof(H, generation),
-               offsetof(H, start_sensor_ns),
-               offsetof(H, start_host_ns),
-               offsetof(H, received_host_ns),
-               offsetof(H, points),
-               offsetof(H, datagrams),
-               offsetof(H, lost_datagrams),
-               offsetof(H, dropped_frames),
-               offsetof(H, epoch),
-               offsetof(H, flags),
-               offsetof(H, time_source),
-               offsetof(H, sensor_status),
-               offsetof(H, section_count),
-               offsetof(H, time_sync),
-               offsetof(H, missing_sensors),
-               offsetof(H, filtered_points),
-               offsetof(H, deskew_offset_ns),
-               sizeof(H),
-               offsetof(Outline, table)}),
-      (Offsets{0, 8, 16, 24, 32, 40, 44, 48, 52, 56, 60, 64, 68, 72, 76, 80, 88, 92, 256, 256}));
+  EXPECT_EQ((Offsets{offsetof(H, sequence),
+                     offsetof(H, generation),
+                     offsetof(H, start_sensor_ns),
+                     offsetof(H, start_host_ns),
+                     offsetof(H, received_host_ns),
+                     offsetof(H, points),
+                     offsetof(H, datagrams),
+                     offsetof(H, lost_datagrams),
+                     offsetof(H, dropped_frames),
+                     offsetof(H, epoch),
+                     offsetof(H, flags),
+                     offsetof(H, time_source),
+                     offsetof(H, sensor_status),
+                     offsetof(H, section_count),
+                     offsetof(H, time_sync),
+                     offsetof(H, missing_sensors),
+                     offsetof(H, filtered_points),
+                     offsetof(H, deskew_offset_ns),
+                     offsetof(H, image_offset_ns),
+                     offsetof(H, total_datagrams),
+                     sizeof(H),
+                     offsetof(Outline, table)}),
+            (Offsets{0,  8,  16, 24, 32, 40, 44, 48, 52,  56,  60,
+                     64, 68, 72, 76, 80, 88, 92, 96, 104, 256, 256}));
   using S = lidard_section;
   EXPECT_EQ((Offsets{offsetof(S, name), offsetof(S, type), offsetof(S, rank), offsetof(S, shape),
                      offsetof(S, offset), offsetof(S, bytes), sizeof(S)}),
@@ -118,7 +120,7 @@ TEST_F(Ring, AWaitingReaderStartsAtTheFirstFrameAndOthersAtTheNewest) {
   EXPECT_FALSE(frame);
 }
 
-TEST_F(Ring, R1_ALappedReaderIsToldExactlyHowManyItMissed) {
+TEST_F(Ring, ALappedReaderIsToldExactlyHowManyItMissed) {
   start();
   Reader reader = open();
   publish(10);
@@ -127,7 +129,7 @@ TEST_F(Ring, R1_ALappedReaderIsToldExactlyHowManyItMissed) {
   EXPECT_EQ(next(reader, Which::latest), std::pair(10, 2));
 }
 
-TEST_F(Ring, R1_AViewThatIsOverwrittenSaysSoAndCountsAsMissed) {
+TEST_F(Ring, AViewThatIsOverwrittenSaysSoAndCountsAsMissed) {
   start();
   Reader reader = open();
   publish();
@@ -136,7 +138,7 @@ TEST_F(Ring, R1_AViewThatIsOverwrittenSaysSoAndCountsAsMissed) {
   EXPECT_EQ(next(reader), std::pair(2, 1));
 }
 
-TEST_F(Ring, R1_RacingReadersNeverGetATornFrame) {
+TEST_F(Ring, RacingReadersNeverGetATornFrame) {
   start(3, 20'000);
   constexpr int wanted = 500;
   std::atomic<int> finished = 0;
@@ -197,7 +199,7 @@ TEST_F(Ring, ReadersCannotWrite) {
   EXPECT_THAT(read_file("/proc/self/maps"), testing::ContainsRegex("r--s[^\n]*" + path()));
 }
 
-TEST_F(Ring, R3_ALeftoverIsNoDaemonWhateverItHolds) {
+TEST_F(Ring, ALeftoverIsNoDaemonWhateverItHolds) {
   start();
   publish();
   const std::string stale = read_file(path());
@@ -249,7 +251,7 @@ TEST_F(Ring, NamesCannotLeaveTheirPlace) {
   EXPECT_EQ(quote("a\n\"\xFF"), R"("a\x0a\x22\xff")");
 }
 
-TEST_F(Ring, L7_AnInstanceHasOneLockWhichOnlyItsOwnerCanOpen) {
+TEST_F(Ring, AnInstanceHasOneLockWhichOnlyItsOwnerCanOpen) {
   std::optional<InstanceLock> lock(sandbox.instance());
   EXPECT_THAT([&] { InstanceLock{sandbox.instance()}; },
               ThrowsMessage<std::runtime_error>(HasSubstr("another lidard")));

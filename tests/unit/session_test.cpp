@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
-#include "daemon/livox/gen1_session.hpp"
+#include "daemon/drivers/livox/gen1_session.hpp"
 #include "daemon/sim/wired_unit.hpp"
 
-namespace lidard::gen1 {
+namespace lidard::livox::gen1 {
 namespace {
 
 using State = Session::State;
@@ -143,7 +143,7 @@ TEST_F(ScriptedSession, SilenceLosesTheUnitButMissingAcksAloneDoNot) {
   EXPECT_EQ(session.next_poll(), never);
 }
 
-TEST_F(ScriptedSession, L10_LateAndRepeatedAcksAndWarningsAreHarmless) {
+TEST_F(ScriptedSession, LateAndRepeatedAcksAndWarningsAreHarmless) {
   session.announced(route, now);
   sent_at(now);
   const ControlFrame ack{
@@ -204,7 +204,7 @@ struct Pair {
 sim::UnitPlan mid70() { return {.model = &model_named("Mid-70")}; }
 
 TEST(Session, EveryModelReachesSamplingWithoutAWarning) {
-  for (const Model& model : models) {
+  for (const LivoxModel& model : models) {
     Pair pair({.model = &model, .spherical = true});
     pair.run_until(50ms);
     EXPECT_EQ(pair.session.state(), State::sampling) << model.name;
@@ -213,7 +213,7 @@ TEST(Session, EveryModelReachesSamplingWithoutAWarning) {
   }
 }
 
-TEST(Session, L3_APowerCycledUnitGetsItsSettingsAgain) {
+TEST(Session, APowerCycledUnitGetsItsSettingsAgain) {
   for (const Nanos off : {20ms, 1000ms, 5000ms}) {
     sim::UnitPlan plan = mid70();
     plan.power_cuts = {{1s, off}};
@@ -224,7 +224,7 @@ TEST(Session, L3_APowerCycledUnitGetsItsSettingsAgain) {
   }
 }
 
-TEST(Session, L3_DataResumesAfterACableIsPulled) {
+TEST(Session, DataResumesAfterACableIsPulled) {
   for (const Nanos pulled : {1000ms, 2000ms, 2900ms, 6000ms}) {
     sim::UnitPlan plan = mid70();
     plan.faults.outages = {{1s, pulled}};
@@ -236,7 +236,7 @@ TEST(Session, L3_DataResumesAfterACableIsPulled) {
   }
 }
 
-TEST(Session, L4_ASleepingUnitIsWoken) {
+TEST(Session, ASleepingUnitIsWoken) {
   for (const auto& [state, wake_time] :
        {std::pair{WorkState::standby, 900ms}, {WorkState::power_saving, 9700ms}}) {
     sim::UnitPlan plan = mid70();
@@ -248,7 +248,7 @@ TEST(Session, L4_ASleepingUnitIsWoken) {
   }
 }
 
-TEST(Session, L4_AConfiguredStandbyIsNoFault) {
+TEST(Session, AConfiguredStandbyIsNoFault) {
   Pair pair(mid70(), {.standby = true});
   pair.run_until(10s);
   EXPECT_EQ(pair.session.state(), State::standby);
@@ -257,7 +257,7 @@ TEST(Session, L4_AConfiguredStandbyIsNoFault) {
   EXPECT_THAT(pair.warnings, IsEmpty());
 }
 
-TEST(Session, L10_HalfOfAllAcksMayBeLost) {
+TEST(Session, HalfOfAllAcksMayBeLost) {
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     sim::UnitPlan plan = mid70();
     plan.seed = seed;
@@ -272,7 +272,7 @@ TEST(Session, L10_HalfOfAllAcksMayBeLost) {
   }
 }
 
-TEST(Session, L10_AnIgnoredCommandDelaysSamplingOnlyBriefly) {
+TEST(Session, AnIgnoredCommandDelaysSamplingOnlyBriefly) {
   sim::UnitPlan plan = mid70();
   plan.silent_commands = {Command::set_return_mode, Command::device_info};
   Pair pair(plan);
@@ -281,7 +281,7 @@ TEST(Session, L10_AnIgnoredCommandDelaysSamplingOnlyBriefly) {
   EXPECT_THAT(pair.warnings, ElementsAre(HasSubstr("the return mode")));
 }
 
-TEST(Session, L10_AnUnknownModelMayRefuseWhatItLacks) {
+TEST(Session, AnUnknownModelMayRefuseWhatItLacks) {
   Pair pair({.model = &model_named("Mid-40"), .device_type = 99});
   pair.run_until(50ms);
   EXPECT_EQ(pair.session.state(), State::sampling);
@@ -346,4 +346,4 @@ TEST_F(ScriptedSession, UtcIsSentOnceAfterEachPulseAndNeverLate) {
 }
 
 }  // namespace
-}  // namespace lidard::gen1
+}  // namespace lidard::livox::gen1

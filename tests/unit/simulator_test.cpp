@@ -24,7 +24,7 @@ Points scan(const sim::UnitPlan& plan, Nanos duration) {
 }
 
 TEST(Simulator, WithoutNoiseEveryPointLiesOnTheSceneAndInTheView) {
-  for (const Model& model : gen1::models) {
+  for (const LivoxModel& model : gen1::models) {
     double widest = 0;
     for (const Point& p : scan({.model = &model, .optics = {.noise_m = 0}}, 100ms)) {
       const auto& [x, y, z] = sim::ball_centre;

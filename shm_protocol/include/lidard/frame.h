@@ -48,7 +48,7 @@ typedef struct lidard_frame_header {
   uint32_t points;
   uint32_t datagrams;
   uint32_t lost_datagrams; /* missing since the previous frame ended */
-  uint32_t dropped_frames; /* since the previous frame, because the device was too slow */
+  uint32_t dropped_frames; /* since the previous frame, as too slow or failed to make */
   uint32_t epoch;          /* sensor times compare only within one epoch */
   uint32_t flags;          /* of lidard_frame_flag */
   uint32_t time_source;    /* a lidard_time_source */
@@ -59,12 +59,13 @@ typedef struct lidard_frame_header {
   uint32_t filtered_points;  /* real returns of these datagrams that the stream's filters dropped */
   uint32_t deskew_offset_ns; /* from start_sensor_ns */
   int64_t image_offset_ns;   /* from start_host_ns */
-  uint32_t reserved[38];     /* zero */
+  uint64_t total_datagrams;  /* of this generation so far: each once, those of dropped frames too */
+  uint32_t reserved[36];     /* zero */
 } lidard_frame_header;
 
 typedef enum lidard_type { LIDARD_UINT8 = 1, LIDARD_UINT32 = 2, LIDARD_FLOAT32 = 3 } lidard_type;
 
-enum { LIDARD_MAX_SECTIONS = 32, LIDARD_MAX_RANK = 4, LIDARD_SECTION_ALIGNMENT = 64 };
+enum { LIDARD_MAX_SECTIONS = 64, LIDARD_MAX_RANK = 4, LIDARD_SECTION_ALIGNMENT = 64 };
 
 /* A row-major array. Skip the sections whose name or type you do not know. */
 typedef struct lidard_section {

@@ -29,6 +29,7 @@ class Frame:
     filtered_points: Final[int]
     deskew_offset_ns: Final[int]
     image_offset_ns: Final[int]
+    total_datagrams: Final[int]
     missed: Final[int]
     restarted: Final[bool]
     new_epoch: Final[bool]

@@ -1,0 +1,121 @@
+// What the daemon and its commands ask of a driver whose units must be found and talked to.
+#pragma once
+
+#include <boost/asio/io_context.hpp>
+
+#include "daemon/config/config.hpp"
+#include "daemon/health/health.hpp"
+#include "daemon/net/receiver.hpp"
+#include "daemon/net/sensor_claims.hpp"
+
+namespace lidard {
+
+/// The daemon's sensors, as a source of data sees them. It belongs to the control thread.
+class SensorDirectory {
+ public:
+  SensorDirectory() = default;
+  SensorDirectory(const SensorDirectory&) = delete;
+  SensorDirectory& operator=(const SensorDirectory&) = delete;
+  virtual ~SensorDirectory() = default;
+
+  /// As the config has them.
+  virtual const std::vector<SensorConfig>& listed() const = 0;
+
+  /// Nothing for a unit that is not ours.
+  virtual std::optional<SensorConfig> identify(const UnitFacts& unit) const = 0;
+
+  /// The sensor's, or new ones to pass to `admit` if it has no streams yet.
+  virtual std::shared_ptr<Vitals> vitals_for(const std::string& name) const = 0;
+
+  /// Of traffic that belongs to no sensor.
+  virtual const std::shared_ptr<Vitals>& unowned() const = 0;
+
+  /// The unit's feed, with streams made if need be. Null if it gets none; the status says why.
+  virtual std::shared_ptr<SensorFeed> admit(const UnitFacts& unit,
+                                            std::shared_ptr<Vitals> vitals) = 0;
+
+  /// Until this call, a sensor that takes its pose from its unit gives nothing.
+  virtual void set_unit_pose(const std::string& name, const Pose& pose) = 0;
+
+  /// It records the datagrams that it is given.
+  virtual Senders::Tap tap() const = 0;
+};
+
+/// What every source of data works with. All of it outlives them.
+struct SourceContext {
+  boost::asio::io_context& io;  ///< Of the control thread.
+  Receiver& receiver;
+  SensorDirectory& sensors;
+  SensorClaims& claims;
+};
+
+/// One way in for sensors' data: a maker's connections, a port to listen on, or a replay. Its
+/// constructor takes all that can fail, and changes nothing else. It belongs to the control thread.
+class DataSource {
+ public:
+  DataSource() = default;
+  DataSource(const DataSource&) = delete;
+  DataSource& operator=(const DataSource&) = delete;
+  virtual ~DataSource() = default;
+
+  /// Called once the sources that it replaces have left.
+  virtual void start() = 0;
+
+  /// Called after a reload, once the directory has the new config.
+  virtual void reconfigure(const Config& /*config*/) {}
+
+  /// Lets go of its sensors and then calls `done`, within half a second.
+  virtual void leave(std::function<void()> done) = 0;
+
+  /// Nothing if it has no session with that sensor.
+  virtual std::optional<LinkReport> report(const std::string& /*name*/) const {
+    return std::nullopt;
+  }
+
+  /// Called a few times a second. Adds the problems that are no one sensor's.
+  virtual void look(std::vector<Problem>& /*problems*/, Nanos /*now*/) {}
+};
+
+/// A unit that is looking for a host.
+struct FoundUnit {
+  std::string serial;
+  Ipv4 address;
+  std::string model;           ///< For messages.
+  bool needs_listing = false;  ///< The daemon takes it only if the config lists it.
+  std::string advice;          ///< If it gets no [[sensor]] entry of its own: what to do instead.
+};
+
+struct SearchResult {
+  std::vector<FoundUnit> units;
+  std::string heard_on;  ///< Such as "announcements can be received on UDP port 1234".
+  std::string failure;   ///< Why some units could not be looked for, and what to do; or empty.
+  std::string ports;     ///< That a firewall must let in, such as "1234 and 1235".
+};
+
+struct AddressChange {
+  std::string serial;   ///< As `full_serial` gives it.
+  std::string address;  ///< "dhcp", or IP with an optional /BITS.
+  std::optional<Ipv4> gateway;
+};
+
+/// The part of a Driver that talks to units. `host` is the only address of this machine that may be
+/// used, or 0.0.0.0 for all.
+class Connector {
+ public:
+  virtual std::unique_ptr<DataSource> connect(const SourceContext& context, Ipv4 host) const = 0;
+
+  /// Takes a few seconds, and changes nothing in a unit. It also asks at those addresses.
+  virtual SearchResult search(Ipv4 host, const std::vector<Ipv4>& addresses) const = 0;
+
+  /// Stores an address in a unit, and returns what to tell the user. Nothing if the serial is
+  /// another maker's.
+  virtual std::optional<std::string> set_address(Ipv4 host, const AddressChange& change) const = 0;
+
+ protected:
+  ~Connector() = default;
+};
+
+/// Why a unit may not have been found, for messages.
+std::string why_unheard(const std::string& ports);
+
+}  // namespace lidard
