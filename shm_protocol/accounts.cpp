@@ -4,6 +4,7 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <vector>
 
 namespace lidard {
@@ -39,8 +40,14 @@ std::string describe_group(gid_t gid) {
 }
 
 bool is_trusted_owner(uid_t owner, std::optional<uid_t> also) {
+  // The usual owners need no look-up.
   return owner == 0 || owner == ::geteuid() || owner == also ||
-         owner == look_up<uid_t>(getpwnam_r, service_account, &passwd::pw_uid);
+         std::ranges::contains(trusted_owners(also), owner);
+}
+
+std::vector<uid_t> trusted_owners(std::optional<uid_t> also) {
+  return {0, ::geteuid(), also.value_or(0),
+          look_up<uid_t>(getpwnam_r, service_account, &passwd::pw_uid).value_or(0)};
 }
 
 gid_t reader_group() {

@@ -1,6 +1,9 @@
 // The step numbers are those of docs/ring-protocol.md.
 #include "shm_protocol/input_ring.hpp"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstddef>
 
@@ -9,9 +12,25 @@
 namespace lidard {
 
 std::optional<InputRing> InputRing::open(const std::string& instance, const std::string& stream,
-                                         std::optional<uid_t> trusted) {
+                                         std::span<const uid_t> owners) {
   const std::string name = segment_name(instance, stream);
-  std::optional<Segment> segment = Segment::open(name, trusted);
+  const std::string path = segment_path(name);
+  struct stat file{};
+  if (::lstat(path.c_str(), &file) != 0) {
+    return std::nullopt;
+  }
+  // Segment::open would ask a name service, to put names in these two messages.
+  if (!std::ranges::contains(owners, file.st_uid)) {
+    throw std::runtime_error(
+        path + " belongs to uid " + std::to_string(file.st_uid) +
+        ", who is not trusted: remove it, or give that uid as owner in the config");
+  }
+  if (::access(path.c_str(), R_OK) != 0 && errno == EACCES) {
+    throw_errno(
+        "cannot read " + path + ", which needs the group with gid " + std::to_string(file.st_gid),
+        EACCES);
+  }
+  std::optional<Segment> segment = Segment::open(name, file.st_uid);
   if (!segment || !segment->creator_is_alive()) {
     return std::nullopt;
   }

@@ -8,9 +8,10 @@ namespace lidard {
 /// nothing, so nothing that the owner does to the file can kill or block the daemon.
 class InputRing {
  public:
-  /// Nothing unless a live writer has the segment. Throws if that one cannot be read.
+  /// Nothing unless a live writer has the segment. Throws if that one cannot be read, or belongs to
+  /// none of `owners`.
   static std::optional<InputRing> open(const std::string& instance, const std::string& stream,
-                                       std::optional<uid_t> trusted);
+                                       std::span<const uid_t> owners);
 
   const RingShape& shape() const { return shape_; }
 

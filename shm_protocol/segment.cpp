@@ -69,8 +69,8 @@ void reserve_pages(int fd, std::size_t bytes) {
 
 void check_trust(const std::string& path, const struct stat& file, std::optional<uid_t> trusted) {
   if (!is_trusted_owner(file.st_uid, trusted)) {
-    throw UntrustedOwner(path + " belongs to " + describe_user(file.st_uid) +
-                         ", who is not trusted: remove it, or name that uid as trusted");
+    throw std::runtime_error(path + " belongs to " + describe_user(file.st_uid) +
+                             ", who is not trusted: remove it, or name that uid as trusted");
   }
   if (!S_ISREG(file.st_mode) || (file.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
     throw std::runtime_error(path + " is not a plain file that only its owner can write");

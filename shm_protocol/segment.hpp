@@ -7,16 +7,11 @@
 #include <memory>
 #include <optional>
 #include <span>
-#include <stdexcept>
 #include <string>
 
 #include "shm_protocol/descriptor.hpp"
 
 namespace lidard {
-
-struct UntrustedOwner : std::runtime_error {
-  using runtime_error::runtime_error;
-};
 
 /// A POSIX shared-memory object. Its creator holds a lock on it, which the kernel drops
 /// when the creator dies, and which readers in any namespace can see. Each reader holds another.

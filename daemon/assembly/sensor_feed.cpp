@@ -219,9 +219,8 @@ WakeRequest SensorFeed::look_ahead(Branch& branch, Nanos now) const {
   if (outlook.deadline == never) {
     // An epoch's first datagrams are taken as they come too, since merged frames wait for them.
     const Nanos alert_until = vitals_->last_arrival.load() + alert_after_silence;
-    return (running_ || timeline_.has_suspects()) && now < alert_until
-               ? WakeRequest{alert_until, true}
-               : WakeRequest{};
+    const bool is_awaited = running_ || (branch.on_host_time && timeline_.has_suspects());
+    return is_awaited && now < alert_until ? WakeRequest{alert_until, true} : WakeRequest{};
   }
   const auto before_last = [due = outlook.last_datagram_due](Nanos lead) {
     return due == never ? never : due - lead;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "daemon/capture/image_sources.hpp"
+#include "shm_protocol/accounts.hpp"
 #include "shm_protocol/input_ring.hpp"
 
 namespace lidard {
@@ -15,14 +16,14 @@ class RingImages final : public ImageSource {
   RingImages(const std::string& instance, const Camera& camera)
       : instance_(camera_instance(instance, camera.name)),
         size_(camera.lens.size),
-        owner_(camera.owner) {}
+        owners_(trusted_owners(camera.owner)) {}
 
  private:
   std::vector<Image> list(Nanos /*frame_start*/, Nanos until) override {
     try {
       if (!ring_ || !ring_->writer_is_present()) {
         images_.clear();
-        ring_ = InputRing::open(instance_, std::string(image_stream), owner_);
+        ring_ = InputRing::open(instance_, std::string(image_stream), owners_);
       }
       if (ring_) {
         add_new_images(*ring_, until);
@@ -33,8 +34,6 @@ class RingImages final : public ImageSource {
         problem_ = fmt::format("no image is near a frame's time; the newest is {:.3f} s old",
                                to_seconds(utc_now() - images_.back().utc));
       }
-    } catch (const UntrustedOwner& error) {
-      fail(std::string(error.what()) + ", with the camera's key owner");
     } catch (const std::runtime_error& error) {
       fail(error.what());
     }
@@ -104,7 +103,7 @@ class RingImages final : public ImageSource {
 
   std::string instance_;
   ImageSize size_;
-  std::optional<uid_t> owner_;
+  std::vector<uid_t> owners_;
   std::optional<InputRing> ring_;
   std::vector<Image> images_;  ///< Those of the ring that have been looked at, oldest first.
   Outline outline_;

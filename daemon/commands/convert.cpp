@@ -134,13 +134,13 @@ class Conversion {
 
   const Sensor& enter(UnitFacts unit) {
     unit.model = plan_.model ? plan_.model : unit.model;
-    try {
-      return sensors_.enter(unit, std::make_shared<Vitals>());
-    } catch (const std::runtime_error& error) {
-      throw std::runtime_error(
-          fmt::format("cannot take {} of {}: {}; choose one sensor with --stream", unit.name(),
-                      capture_.name(), error.what()));
+    const std::optional<SensorConfig> config = sensors_.matcher().identify(unit);
+    if (sensors_.by_name().size() == max_sensors && config &&
+        !sensors_.by_name().contains(config->name)) {
+      throw std::runtime_error(fmt::format("{} has more than {} sensors: choose one with --stream",
+                                           capture_.name(), max_sensors));
     }
+    return sensors_.enter(unit, std::make_shared<Vitals>());
   }
 
   void follow_list(const StoredUnits& units) {

@@ -62,7 +62,7 @@ class DataSource {
   virtual void start() = 0;
 
   /// Called after a reload, once the directory has the new config.
-  virtual void reconfigure(const Config& /*config*/) {}
+  virtual void reconfigure() {}
 
   /// Lets go of its sensors and then calls `done`, within half a second.
   virtual void leave(std::function<void()> done) = 0;

@@ -1,5 +1,7 @@
 #include "daemon/pipeline/compute.hpp"
 
+#include "daemon/base/finally.hpp"
+
 namespace lidard {
 
 Compute::Compute(std::unique_ptr<Device> device, Threading threading) : threading_(threading) {
@@ -25,20 +27,17 @@ void Compute::post(Worker& worker, Worker::Task task) {
     task();
     return;
   }
-  // The count goes down when the task has let go of all that it holds, whether it ran or not.
-  const auto count_down = [](Compute* compute) {
-    if (--compute->tasks_ == 0) {
-      compute->tasks_.notify_all();
-    }
-  };
-  struct Counted {
-    std::unique_ptr<Compute, decltype(count_down)> count;
-    Worker::Task task;
-
-    void operator()() { task(); }
-  };
   ++tasks_;
-  worker.post(Counted{{this, count_down}, std::move(task)});
+  Finally count_down([this] {
+    if (--tasks_ == 0) {
+      tasks_.notify_all();
+    }
+  });
+  // The task lets go of all that it holds before the count goes down, so `drain` waits for that
+  // too.
+  worker.post([counted = std::move(count_down), task = std::move(task)]() mutable {
+    std::exchange(task, nullptr)();
+  });
 }
 
 void Compute::drain() const {
@@ -68,8 +67,7 @@ Lane::~Lane() {
 
 void Lane::post(Worker::Task task) {
   compute_.post(worker_, [this, task = std::move(task)]() mutable {
-    const auto rest = [](Lane* lane) { lane->busy_since_ = never; };
-    const std::unique_ptr<Lane, decltype(rest)> at_the_end(this);
+    const Finally rest([this] { busy_since_ = never; });
     busy_since_ = is_on_host() ? never : steady_now();
     task();
   });

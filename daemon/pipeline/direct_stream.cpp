@@ -5,7 +5,7 @@ namespace lidard {
 DirectStream::DirectStream(const Parts& parts)
     : Stream(parts, parts.compute.shared_lane()),
       pipeline_(plan().recipe, plan().sources.front()),
-      device_space_(*lane_, *parts_.vitals,
+      device_space_(*lane_, device_failure_,
                     [](Device& device) { return std::make_unique<Workspace>(device); }) {}
 
 std::future<void> DirectStream::prepare_device() {

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <lidard/frame.hpp>
+#include <memory>
 
 #include "kernels/pages.hpp"
 #include "shm_protocol/retired_rings.hpp"
@@ -51,7 +52,11 @@ class RingSink final : public FrameSink {
   bool has_its_name() const { return ring_.has_its_name(); }
   bool has_readers() const { return ring_.has_readers(); }
 
+  /// It expires when the ring's memory has been freed or retired, which is later than this does.
+  std::weak_ptr<void> lifetime() const { return lifetime_; }
+
  private:
+  std::shared_ptr<void> lifetime_ = std::make_shared<bool>();
   RingWriter ring_;
   RetiredRings& retired_;
 };

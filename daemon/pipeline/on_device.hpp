@@ -1,6 +1,5 @@
 #pragma once
 
-#include "daemon/assembly/vitals.hpp"
 #include "daemon/pipeline/compute.hpp"
 
 namespace lidard {
@@ -13,8 +12,9 @@ class OnDevice {
  public:
   using Make = std::function<std::unique_ptr<State>(Device&)>;
 
-  OnDevice(Lane& lane, StreamVitals& vitals, Make make)
-      : lane_(lane), vitals_(vitals), make_(std::move(make)) {}
+  /// `failure` says why it is on the host for now, and is empty otherwise.
+  OnDevice(Lane& lane, Shared<std::string>& failure, Make make)
+      : lane_(lane), failure_(failure), make_(std::move(make)) {}
 
   /// Returns `work(state)`. The state is made anew after any error, and for another device. Throws
   /// only what the host throws.
@@ -27,7 +27,7 @@ class OnDevice {
         const Nanos now = steady_now();
         pause_ = now - retry_at_ > max_pause ? 10s : std::min(2 * pause_, max_pause);
         retry_at_ = now + pause_;
-        vitals_.device_failure.set(error.what());
+        failure_.set(error.what());
       }
     }
     return run_on(lane_.is_on_host() ? lane_.device() : lane_.host(), work);
@@ -51,18 +51,19 @@ class OnDevice {
         device_ = device;
         state_ = make_(*device);
         if (steady_now() >= retry_at_) {
-          vitals_.device_failure.set("");
+          failure_.set("");
         }
       }
       return work(*state_);
     } catch (...) {
+      LastFailure().guard([&] { device->wait(); });  // Steps that are queued may use the state.
       state_.reset();
       throw;
     }
   }
 
   Lane& lane_;
-  StreamVitals& vitals_;
+  Shared<std::string>& failure_;
   Make make_;
   std::shared_ptr<Device> device_;
   std::unique_ptr<State> state_;

@@ -4,7 +4,7 @@ namespace lidard {
 
 StagedStream::StagedStream(const Parts& parts)
     : Stream(parts, std::make_shared<Lane>(parts.compute)),
-      pipeline_(*lane_, *parts_.vitals, [this](Device& device) {
+      pipeline_(*lane_, device_failure_, [this](Device& device) {
         return std::make_unique<StagedPipeline>(device, plan().recipe, plan().sources,
                                                 parts_.images.get());
       }) {}

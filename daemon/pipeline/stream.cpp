@@ -1,5 +1,6 @@
 #include "daemon/pipeline/stream.hpp"
 
+#include "daemon/base/finally.hpp"
 #include "daemon/pipeline/direct_stream.hpp"
 #include "daemon/pipeline/staged_stream.hpp"
 
@@ -103,16 +104,12 @@ std::future<void> Stream::post_preparation(
 Nanos Stream::notice() const { return parts_.compute.is_host() ? 0us : 700us; }
 
 void Stream::post(Worker::Task task) {
-  const auto count_down = [](Stream* stream) { --stream->waiting_; };
-  struct Counted {
-    std::shared_ptr<Stream> stream;
-    std::unique_ptr<Stream, decltype(count_down)> count;
-    Worker::Task task;
-
-    void operator()() { task(); }
-  };
   ++waiting_;
-  lane_->post(Counted{shared_from_this(), {this, count_down}, std::move(task)});
+  Finally count_down([self = shared_from_this()] { --self->waiting_; });
+  // A task's batches go back to their pools before the stream can be destroyed.
+  lane_->post([counted = std::move(count_down), task = std::move(task)]() mutable {
+    std::exchange(task, nullptr)();
+  });
 }
 
 void Stream::work_ahead(Worker::Task task) {
@@ -179,6 +176,7 @@ void Stream::publish(const Slice& slice, MadeFrame& made) {
   }
   info.start_host = host_times_.next(info.start_host, info.is_new_epoch);
   made.outline.header = to_header(info, made.outline.header.section_count);
+  parts_.vitals->device_failure.set(device_failure_.get());
   parts_.sink->publish(made.outline);
 
   StreamVitals& vitals = *parts_.vitals;

@@ -88,6 +88,10 @@ class Stream : public std::enable_shared_from_this<Stream> {
   Parts parts_;
   std::shared_ptr<Lane> lane_;
 
+  /// The vitals get it with each frame, since a stream that is only being prepared shares them with
+  /// the one that it may replace.
+  Shared<std::string> device_failure_;
+
  private:
   class Input;
 

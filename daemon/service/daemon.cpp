@@ -6,6 +6,7 @@
 #include <boost/asio/post.hpp>
 
 #include "client_lib/cli/stop_signal.hpp"
+#include "daemon/base/finally.hpp"
 #include "daemon/service/service.hpp"
 #include "shm_protocol/names.hpp"
 
@@ -16,7 +17,12 @@ namespace {
 class Daemon {
  public:
   Daemon(const DaemonPlan& plan, const ProcessContext& context, Service& service)
-      : plan_(plan), io_(context.io), service_(service) {}
+      : plan_(plan), io_(context.io), service_(service), overdue_(io_, [this] {
+          service_.set_reload_problem(
+              Problem{"reload waits", Severity::warning,
+                      "a reload has been waiting for the device or the disk for over 10 s; the old "
+                      "config is still in use"});
+        }) {}
 
   void stop() {
     ::sd_notify(0, "STOPPING=1");
@@ -33,13 +39,11 @@ class Daemon {
     }
     ::sd_notifyf(0, "RELOADING=1\nMONOTONIC_USEC=%lld", static_cast<long long>(steady_now() / 1us));
     state_ = State::acquiring;
+    overdue_.set(steady_now() + 10s);
     attempt([this] {
       change_ = std::make_unique<Service::Change>(service_.plan(plan_.read_config()));
       acquired_ = std::async(std::launch::async, [this] {
-        const auto report = [](Daemon* daemon) {
-          boost::asio::post(daemon->io_, [daemon] { daemon->commit(); });
-        };
-        const std::unique_ptr<Daemon, decltype(report)> at_the_end(this);
+        const Finally report([this] { boost::asio::post(io_, [this] { commit(); }); });
         service_.acquire(*change_);
       });
     });
@@ -51,17 +55,19 @@ class Daemon {
   /// A step of a reload, which is refused if the step throws.
   template <class Step>
   bool attempt(const Step& step) {
-    try {
-      step();
+    LastFailure failure;
+    if (failure.guard(step)) {
       return true;
-    } catch (const std::exception& error) {
-      const std::string text = one_line(
-          std::string("the new config is refused, and the old one stays in use: ") + error.what());
-      log(Severity::error, {}, text);
-      service_.set_reload_problem(Problem{"reload refused", Severity::warning, text});
-      end_reload();
-      return false;
     }
+    const std::string text = one_line("the new config is refused, and the old one stays in use: " +
+                                      failure.recent(steady_now()).value_or(""));
+    log(Severity::error, {}, text);
+    service_.set_reload_problem(Problem{"reload refused", Severity::warning, text});
+    if (change_) {
+      service_.discard(std::move(*change_));
+    }
+    end_reload();
+    return false;
   }
 
   void commit() {
@@ -81,6 +87,7 @@ class Daemon {
 
   void end_reload() {
     change_.reset();
+    overdue_.set(never);
     state_ = State::running;
     if (is_stopping_) {
       service_.stop();
@@ -95,6 +102,7 @@ class Daemon {
   const DaemonPlan& plan_;
   boost::asio::io_context& io_;
   Service& service_;
+  Timer overdue_;
   State state_ = State::running;
   bool wants_reload_ = false;
   bool is_stopping_ = false;

@@ -16,11 +16,12 @@ Listener::Listener(const SourceContext& context, Router& router, const Endpoint&
                                      config.listen_imu ? open(*config.listen_imu, old) : nullptr,
                                      Senders(router.unowned()))) {}
 
+/// A group's socket is always new, so that it is a member only where the new config says.
 std::shared_ptr<DataSocket> Listener::open(const Endpoint& place, const Listener* old) {
   const DataSocket* same_port = nullptr;
   if (old) {
     for (const std::shared_ptr<DataSocket>& socket : {old->inlet_->data, old->inlet_->imu}) {
-      if (socket && socket->local() == place) {
+      if (socket && socket->local() == place && !place.address.is_multicast()) {
         return socket;
       }
       same_port = socket && socket->port() == place.port ? socket.get() : same_port;

@@ -12,7 +12,6 @@ class Listener final : public DataSource {
            const Config& config, const Listener* old);
 
   void start() override;
-  void reconfigure(const Config& config) override { host_ = config.address; }
   void leave(std::function<void()> done) override;
   void look(std::vector<Problem>& problems, Nanos now) override;
 

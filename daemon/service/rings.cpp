@@ -55,7 +55,8 @@ void Rings::follow(const std::vector<StreamSpec>& specs, std::vector<Ring> ready
     }
   }
   for (auto place = building_.begin(); place != building_.end();) {
-    if (const auto each = place++; !std::ranges::contains(specs, each->second.spec)) {
+    if (const auto each = place++; !std::ranges::contains(specs, each->second.spec) ||
+                                   std::ranges::contains(ready, each->second.spec, &Ring::spec)) {
       maker_.compute.dispose([unwanted = building_.extract(each)] {});
     }
   }
@@ -67,16 +68,20 @@ void Rings::follow(const std::vector<StreamSpec>& specs, std::vector<Ring> ready
       if (const auto made = std::ranges::find(ready, spec, &Ring::spec); made != ready.end()) {
         install(*made);
       } else if (!is_running(spec) || !running_.at(spec.name).sink->has_its_name()) {
-        std::optional<Ring> ring = obtain(spec, specs);
-        is_unsettled_ = is_unsettled_ || !ring;
-        if (ring) {
-          install(std::move(*ring));
+        const std::optional<Ring> ring = obtain(spec, specs);
+        if (!ring) {
+          is_unsettled_ = true;
+          continue;
         }
+        install(*ring);
       }
       failures_.erase(spec.name);
     } catch (const std::exception& error) {
       failures_.insert_or_assign(spec.name, Failure{spec, error.what()});
     }
+  }
+  if (!ready.empty()) {
+    maker_.compute.dispose([perhaps_unused = std::move(ready)] {});
   }
 }
 
@@ -108,8 +113,8 @@ std::optional<Ring> Rings::obtain(const StreamSpec& spec, const std::vector<Stre
 bool Rings::waits_for_room(const std::string& name, std::size_t bytes,
                            const std::vector<StreamSpec>& specs) {
   std::size_t closing = 0;
-  for (const auto& [sink, size] : closing_) {
-    closing += sink.expired() ? 0 : size;
+  for (const auto& [lifetime, size] : closing_) {
+    closing += lifetime.expired() ? 0 : size;
   }
   const std::size_t room = maker_.room();
   if (bytes <= room) {
@@ -124,24 +129,25 @@ bool Rings::waits_for_room(const std::string& name, std::size_t bytes,
   return true;
 }
 
-void Rings::install(Ring ring) {
-  const std::string name = ring.spec.name;
-  ring.sink->reveal();
-  if (is_running(ring.spec)) {
-    log(Severity::warning, {.stream = name}, "its segment was deleted, and has been made anew");
-  }
+void Rings::install(const Ring& ring) {
+  const std::string& name = ring.spec.name;
   if (ring.points) {
     ring.points->set_grace(grace_);
     ring.points->prepare_device();
   }
+  ring.sink->reveal();
+  if (is_running(ring.spec)) {
+    log(Severity::warning, {.stream = name}, "its segment was deleted, and has been made anew");
+  }
   close(name);
-  running_.emplace(name, std::move(ring));
+  running_.emplace(name, ring);
 }
 
 void Rings::close(const std::string& name) {
   std::erase_if(closing_, [](const auto& each) { return each.first.expired(); });
-  if (const auto ring = running_.extract(name)) {
-    closing_.emplace_back(ring.mapped().sink, ring.mapped().bytes);
+  if (auto ring = running_.extract(name)) {
+    closing_.emplace_back(ring.mapped().sink->lifetime(), ring.mapped().bytes);
+    maker_.compute.dispose([closed = std::move(ring)] {});
   }
 }
 

@@ -60,7 +60,7 @@ class Rings {
   std::optional<Ring> obtain(const StreamSpec& spec, const std::vector<StreamSpec>& specs);
   bool waits_for_room(const std::string& name, std::size_t bytes,
                       const std::vector<StreamSpec>& specs);
-  void install(Ring ring);
+  void install(const Ring& ring);
   void close(const std::string& name);
 
   RingMaker maker_;
@@ -68,7 +68,7 @@ class Rings {
   std::map<std::string, Ring> running_;
   std::map<std::string, Building> building_;
   std::map<std::string, Failure> failures_;
-  std::vector<std::pair<std::weak_ptr<RingSink>, std::size_t>> closing_;  ///< With their bytes.
+  std::vector<std::pair<std::weak_ptr<void>, std::size_t>> closing_;  ///< With their bytes.
   bool is_unsettled_ = false;
 };
 

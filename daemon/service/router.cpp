@@ -33,12 +33,12 @@ void Router::commit(const Config& config, Change change) {
       log(Severity::info, {name}, "its streams are closed");
       sensor.feed->rewire({});
       sensor.feed->retire();
+      receiver_.drain_all();  // The feed then lets go of its streams.
     }
   }
   refusals_.clear();
   rings_.set_grace(config.grace);
   reconcile(std::move(change.rings));
-  receiver_.drain_all();  // The retired feeds then let go of their streams.
 }
 
 void Router::reconcile(std::vector<Ring> ready) {

@@ -45,6 +45,7 @@ void Sensors::keep(Sensor sensor, Units units) {
   std::optional<SensorConfig> config;
   if (units == Units::are_forgotten) {
     sensor.unit.reset();
+    sensor.unit_pose.reset();
   }
   if (sensor.unit) {
     config = matcher_.identify(*sensor.unit);

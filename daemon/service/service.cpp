@@ -28,7 +28,7 @@ std::vector<SensorClaims::Claim> claims_for(const Config& config, SensorClaims& 
 
 bool has_same_sources(const Config& a, const Config& b) {
   return a.listen == b.listen && a.listen_imu == b.listen_imu &&
-         (a.listen || a.address == b.address);
+         (a.address == b.address || (a.listen && !a.listens_to_a_group()));
 }
 
 }  // namespace
@@ -55,8 +55,10 @@ Service::~Service() {
   sources_.clear();
   receiver_.stop();
   device_.compute().drain();
-  look(steady_now());  // So that even a short run's conditions reach the log.
-  log_totals(router_);
+  context_.control_failure.guard([this] {
+    look(steady_now());  // So that even a short run's conditions reach the log.
+    log_totals(router_);
+  });
 }
 
 Service::Change Service::plan(const Config& config) {
@@ -86,7 +88,7 @@ void Service::acquire(Change& change) {
   }
   change.streams.rings = change.streams.need.acquire(router_.rings().maker());
   for (const Ring& ring : change.streams.rings) {
-    if (ring.points && !change.device) {
+    if (ring.points) {
       ring.points->prepare_device().get();
     }
   }
@@ -128,34 +130,50 @@ void Service::open_sources(Change& change) {
 }
 
 void Service::commit(Change change, std::function<void()> done) {
-  const auto apply = [this, done = std::move(done)](Change& ready) {
-    has_started_ = true;
-    config_ = ready.config;
-    config_claims_ = std::move(ready.claims);
-    if (ready.device) {
-      device_.adopt(std::move(*ready.device));
-      router_.rings().prepare_device();
-    }
-    router_.commit(ready.config, std::move(ready.streams));
-    recorder_.follow(ready.config.record);
-    for (const auto& source : sources_) {
-      source->reconfigure(ready.config);
-    }
-    ticks_ = 0;
-    tick();
-    for (auto& source : ready.sources) {
-      sources_.emplace_back(std::move(source))->start();
-    }
-    if (ready.replaces_sources && !context_.replay && !ready.config.listen) {
-      spdlog::info("waiting for sensors to announce themselves");
-    }
+  const bool waits = change.replaces_sources && !sources_.empty();
+  const auto finish = [this, held = std::make_shared<Change>(std::move(change)),
+                       done = std::move(done)] {
+    apply(*held);
     done();
   };
-  if (change.replaces_sources && !sources_.empty()) {
-    leave_sources([apply, held = std::make_shared<Change>(std::move(change))] { apply(*held); });
+  if (waits) {
+    leave_sources(finish);
   } else {
-    apply(change);
+    finish();
   }
+}
+
+/// Its steps need only a little memory and a thread or two. If one lacks even that, the status says
+/// so and the others are still taken; the upkeep then makes the streams that are missing.
+void Service::apply(Change& change) {
+  const auto step = [this](const auto& action) { context_.control_failure.guard(action); };
+  has_started_ = true;
+  config_ = std::move(change.config);
+  config_claims_ = std::move(change.claims);
+  step([&] {
+    if (change.device) {
+      device_.adopt(std::move(*change.device));
+      router_.rings().prepare_device();
+    }
+  });
+  step([&] { router_.commit(config_, std::move(change.streams)); });
+  step([&] { recorder_.follow(config_.record); });
+  for (const auto& source : sources_) {
+    step([&] { source->reconfigure(); });
+  }
+  ticks_ = 0;
+  step([this] { tick(); });
+  for (auto& source : change.sources) {
+    step([&] { sources_.emplace_back(std::move(source))->start(); });
+  }
+  if (change.replaces_sources && !context_.replay && !config_.listen) {
+    spdlog::info("waiting for sensors to announce themselves");
+  }
+}
+
+void Service::discard(Change change) {
+  device_.compute().dispose(
+      [rings = std::move(change.streams.rings), device = std::move(change.device)] {});
 }
 
 void Service::leave_sources(std::function<void()> done) {

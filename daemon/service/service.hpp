@@ -17,7 +17,7 @@ struct ProcessContext {
   HangMarker& hang_marker;
   RecordingTotals& recorded;
   const BackgroundLog& log;
-  const LastFailure& control_failure;
+  LastFailure& control_failure;
   std::string instance;
   std::optional<ReplayPlan> replay;
   bool must_record = false;  ///< Else a disk that cannot be written does not stop the start.
@@ -60,6 +60,9 @@ class Service {
   /// Calls `done` once the old sources have left and the new ones have started.
   void commit(Change change, std::function<void()> done);
 
+  /// In the place of `commit`. What is slow to free is freed on another thread.
+  void discard(Change change);
+
   /// Shown among the problems until it is replaced.
   void set_reload_problem(std::optional<Problem> problem) { reload_problem_ = std::move(problem); }
 
@@ -74,6 +77,7 @@ class Service {
 
  private:
   std::vector<std::unique_ptr<DataSource>> make_sources(const Config& config);
+  void apply(Change& change);
   void leave_sources(std::function<void()> done);
   void end_replay(const std::exception_ptr& error);
   void tick();

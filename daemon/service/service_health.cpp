@@ -42,9 +42,10 @@ void Service::look_around() {
 }
 
 void Service::add_thread_problems(std::vector<Problem>& problems, Nanos now) {
-  for (const auto& [thread, failure] : {std::pair("control", &context_.control_failure),
-                                        {"receive", &receiver_.failure()},
-                                        {"compute", &device_.compute().failure()}}) {
+  for (const auto& [thread, failure] :
+       {std::pair("control", &std::as_const(context_.control_failure)),
+        {"receive", &receiver_.failure()},
+        {"compute", &device_.compute().failure()}}) {
     if (const std::optional<std::string> text = failure->recent(now)) {
       problems.push_back(
           {fmt::format("{} failed", thread), Severity::error,

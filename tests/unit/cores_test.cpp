@@ -15,18 +15,17 @@ TEST(Cores, EveryStageGivesTheSameBitsOnEightAsOnOne) {
       .lens = {{160, 300}, 120, 120, 80, 150}, .median = true, .takes_images = false};
   const std::vector<Traffic> traffics{simulate({.optics = {.dust_share = 0.3}}, 250ms),
                                       simulate({.seed = 2}, 250ms)};
-  for (const auto& [recipe, sensors] :
-       std::vector<std::pair<Recipe, std::size_t>>{{{.filters = {.dropped_noise = {"dust"}},
-                                                     .scan = PlanarScan{},
-                                                     .mesh = MeshCut{},
-                                                     .camera = camera},
-                                                    1},
-                                                   {{.window = 150ms,
-                                                     .deskew = true,
-                                                     .voxel = VoxelGrid{0.2},
-                                                     .datagram_reflectivity = true,
-                                                     .mesh = MeshCut{}},
-                                                    2}}) {
+  const Recipe single{.filters = {.dropped_noise = {"dust"}},
+                      .scan = PlanarScan{},
+                      .mesh = MeshCut{},
+                      .camera = camera};
+  const Recipe merged{.window = 150ms,
+                      .deskew = true,
+                      .voxel = VoxelGrid{0.2},
+                      .datagram_reflectivity = true,
+                      .mesh = MeshCut{}};
+  for (const std::size_t sensors : {1, 2}) {
+    const Recipe& recipe = sensors == 1 ? single : merged;
     const auto frames_on = [&](std::unique_ptr<Device> device) {
       TestFeed feed({recipe, Sources(sensors)}, std::move(device));
       feed.play_together(

@@ -251,7 +251,7 @@ std::unique_ptr<Link> Connections::make_link(const SensorBinding& binding, const
   return std::make_unique<Gen2Link>(io_, receiver_, plan);
 }
 
-void Connections::reconfigure(const Config& /*config*/) {
+void Connections::reconfigure() {
   refused_until_.clear();
   for (const auto& [name, member] : members_) {
     member.link->reconsider();

@@ -16,7 +16,7 @@ class Connections final : public DataSource {
   void start() override;
 
   /// Sends new settings, and leaves the units that are not ours now.
-  void reconfigure(const Config& config) override;
+  void reconfigure() override;
 
   /// Stops sampling and disconnects.
   void leave(std::function<void()> done) override;
