@@ -67,63 +67,66 @@ Tally without_avx2(const void* parameters, Memory memory, Pass pass) {
 }
 
 template <uint Lanes, auto Primitive>
-constexpr HostKernel::Function entry_for() {
-#ifdef __x86_64__
-  if constexpr (Lanes == 8) {
-    return with_avx2<Primitive>;
-  } else  // NOLINT(readability-braces-around-statements): other processors have only what follows
-#endif
-    return without_avx2<Primitive>;
-}
+constexpr HostKernel::Function entry = without_avx2<Primitive>;
 
-struct Build {
-  uint lanes;
-  bool is_shared;
-};
+#ifdef __x86_64__
+template <auto Primitive>
+constexpr HostKernel::Function entry<8, Primitive> = with_avx2<Primitive>;
+#endif
 
 auto& kernels_of(bool is_shared) {
   static std::array<std::map<std::string_view, HostKernel>, 2> all;
   return all.at(is_shared ? 1 : 0);
 }
 
-bool add_kernel(Build build, std::string_view name, HostKernel kernel) {
-  return build.lanes == host_lanes() && kernels_of(build.is_shared).emplace(name, kernel).second;
+bool add_kernel(uint lanes, bool is_shared, std::string_view name, HostKernel kernel) {
+  return lanes == host_lanes() && kernels_of(is_shared).emplace(name, kernel).second;
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): Job is a type
-#define MAP(name, Job) const bool name = add_kernel(build, #name, {entry<map<Job, name##_item>>});
+#define MAP(name, Job) \
+  const bool name =    \
+      add_kernel(lane_count, is_shared, #name, {entry<lane_count, map<Job, name##_item>>});
 #define STEPS(name, Job) Job, name##_row, name##_columns, name##_is_usual, name##_judge, name##_emit
 // One core alone never counts first.
-#define COMPACTION(name, Job, RowType) \
-  const bool name = add_kernel(        \
-      build, #name,                    \
-      {entry<compact<STEPS(name, Job), true>>, entry<compact<STEPS(name, Job), !is_shared>>});
+#define COMPACTION(name, Job, RowType)                                              \
+  const bool name = add_kernel(build, #name,                                        \
+                               {entry<lane_count, compact<STEPS(name, Job), true>>, \
+                                entry<lane_count, compact<STEPS(name, Job), !is_shared>>});
 // NOLINTEND(bugprone-macro-parentheses)
 
 // NOLINTBEGIN(readability-duplicate-include)
 namespace narrow {
 constexpr uint lane_count = 4;
 constexpr bool is_shared = false;
-#include "kernels/host_build.hpp"
+#include "kernels/host_words.hpp"
+
+#include "kernels/all_kernels.cl"
 }  // namespace narrow
 
 namespace narrow_shared {
 constexpr uint lane_count = 4;
 constexpr bool is_shared = true;
-#include "kernels/host_build.hpp"
+#include "kernels/host_words.hpp"
+
+#include "kernels/all_kernels.cl"
 }  // namespace narrow_shared
 
 #ifdef __x86_64__
 namespace wide {
 constexpr uint lane_count = 8;
 constexpr bool is_shared = false;
-#include "kernels/host_build.hpp"
+#include "kernels/host_words.hpp"
+
+#include "kernels/all_kernels.cl"
 }  // namespace wide
 
 namespace wide_shared {
 constexpr uint lane_count = 8;
 constexpr bool is_shared = true;
-#include "kernels/host_build.hpp"
+#include "kernels/host_words.hpp"
+
+#include "kernels/all_kernels.cl"
 }  // namespace wide_shared
 #endif
 // NOLINTEND(readability-duplicate-include)

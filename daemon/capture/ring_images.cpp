@@ -41,12 +41,13 @@ class RingImages final : public ImageSource {
   }
 
   bool copy(const Image& image, std::span<std::byte> to) override {
+    const InputRing* ring = ring_ ? &*ring_ : nullptr;
     try {
-      if (!ring_ || !read_outline(*ring_, image.number)) {
+      if (ring == nullptr || !read_outline(*ring, image.number)) {
         return false;
       }
       for (const lidard_section& plane : outline_.sections().first(image_planes.size())) {
-        if (!ring_->read_section(image.number, plane, to)) {
+        if (!ring->read_section(image.number, plane, to)) {
           return false;
         }
         to = to.subspan(plane.bytes);

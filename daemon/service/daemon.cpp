@@ -95,7 +95,7 @@ class Daemon {
     }
     ::sd_notify(0, "READY=1");
     if (std::exchange(wants_reload_, false)) {
-      boost::asio::post(io_, [this] { reload(); });
+      next_reload_.set(0ns);
     }
   }
 
@@ -103,6 +103,7 @@ class Daemon {
   boost::asio::io_context& io_;
   Service& service_;
   Timer overdue_;
+  Timer next_reload_{io_, [this] { reload(); }};
   State state_ = State::running;
   bool wants_reload_ = false;
   bool is_stopping_ = false;

@@ -1,4 +1,4 @@
-// The map and the order-keeping compaction on an OpenCL device. host_build.hpp has the host's.
+// The map and the order-keeping compaction on an OpenCL device. host_kernels.cpp has the host's.
 //
 // A compaction is two launches. A work-group takes a run of rows, one work-item a column.
 // NAME_count counts what each group keeps. NAME_write adds up the groups before its own, ranks each

@@ -42,6 +42,28 @@ void save_input(const Options& options, std::uint32_t datagrams, const std::stri
   files.finish();
 }
 
+/// Whole frames on all of the host's cores, beside the same on one.
+void compare_cores(const Options& options, Report& report) {
+  const std::unique_ptr<Device> all = make_host_device();
+  HostDevice one;
+  const auto add_beside_one_core = [&](const std::string& what, std::string_view stage,
+                                       FrameInput input) {
+    report.add({fmt::format("{}, on {} cores", what, all->cores()),
+                fmt::format("{} returns", input.slice.pieces.size() * input.traffic.size() * 96),
+                measure(*all, input, stage).whole,
+                Baseline{"one core", measure(one, input, stage).whole.median_us()}});
+  };
+  for (const std::uint32_t datagrams : {250U, 7500U}) {
+    add_beside_one_core("voxel grid, 0.1 m", "voxel",
+                        {options, {.voxel = VoxelGrid{0.1}}, datagrams});
+    add_beside_one_core("mesh", "mesh", {options, {.mesh = MeshCut{}}, datagrams});
+  }
+  add_beside_one_core(
+      "camera products, 1280x720", "guided",
+      {options, {.camera = Camera{.lens = {{1280, 720}, 900, 900, 640, 360}}}, 250});
+  add_beside_one_core("merging 32 sensors", "gather", {options, {}, 250, 32});
+}
+
 }  // namespace
 
 void stages(const Options& options, Report& report) {
@@ -86,24 +108,8 @@ void stages(const Options& options, Report& report) {
         row("mesh", "mesh", {options, {.mesh = MeshCut{}}, datagrams}), {"mesh", cloud},
         datagrams == 250 ? std::optional(device->is_host() ? 1.0 : 20.0) : std::nullopt);
   }
-  if (const std::unique_ptr<Device> all = make_host_device();
-      device->is_host() && all->cores() > 1) {
-    const auto add_beside_one_core = [&](const std::string& what, std::string_view stage,
-                                         FrameInput input) {
-      report.add({fmt::format("{}, on {} cores", what, all->cores()),
-                  fmt::format("{} returns", input.slice.pieces.size() * input.traffic.size() * 96),
-                  measure(*all, input, stage).whole,
-                  Baseline{"one core", measure(*device, input, stage).whole.median_us()}});
-    };
-    for (const std::uint32_t datagrams : {250U, 7500U}) {
-      add_beside_one_core("voxel grid, 0.1 m", "voxel",
-                          {options, {.voxel = VoxelGrid{0.1}}, datagrams});
-      add_beside_one_core("mesh", "mesh", {options, {.mesh = MeshCut{}}, datagrams});
-    }
-    add_beside_one_core(
-        "camera products, 1280x720", "guided",
-        {options, {.camera = Camera{.lens = {{1280, 720}, 900, 900, 640, 360}}}, 250});
-    add_beside_one_core("merging 32 sensors", "gather", {options, {}, 250, 32});
+  if (device->is_host()) {
+    compare_cores(options, report);
   }
   for (const std::uint32_t sensors : {2U, 8U, 32U}) {
     report.add(

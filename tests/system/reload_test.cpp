@@ -115,14 +115,14 @@ TEST_F(Reload, EachThingThatCannotBeAcquiredLeavesTheOldStreamsUnbroken) {
   std::filesystem::create_directory(segment_path(segment_name(sandbox.instance(), "blocked")));
   const Words segments = sandbox.segments();
 
-  for (const auto& [config, reason] : std::vector<std::pair<std::string, std::string>>{
-           {moved + more + "slots = 1000\nwindow_ms = 4000", "the limit is 2048 MiB"},
-           {"record = '/no/such/folder.pcap'\n" + moved + more, "cannot record in"},
-           {moved + more + "[[stream]]\nname = 'blocked'", "cannot publish"},
-           {front_entry + "pose = { x = 1 }\n" + rear_entry + more, "another lidard already takes"},
-           {"listen = '" + to_string(taken) + "'\n" + moved + more, "cannot bind UDP"},
-           {listen + "listen_imu = '" + to_string(taken) + "'\n" + moved + more,
-            "cannot bind UDP"}}) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {moved + more + "slots = 1000\nwindow_ms = 4000", "the limit is 2048 MiB"},
+      {"record = '/no/such/folder.pcap'\n" + moved + more, "cannot record in"},
+      {moved + more + "[[stream]]\nname = 'blocked'", "cannot publish"},
+      {front_entry + "pose = { x = 1 }\n" + rear_entry + more, "another lidard already takes"},
+      {"listen = '" + to_string(taken) + "'\n" + moved + more, "cannot bind UDP"},
+      {listen + "listen_imu = '" + to_string(taken) + "'\n" + moved + more, "cannot bind UDP"}};
+  for (const auto& [config, reason] : cases) {
     const std::size_t logged = daemon->err().size();
     sandbox.reload(*daemon, config);
     ASSERT_TRUE(eventually([&] { return daemon->err().find(reason, logged) != std::string::npos; }))

@@ -54,7 +54,7 @@ TEST_P(ManyRows, OrderAndLossAreCountedByDatagramAtSevenMillionReturnsASecond) {
                         [&](BatchPool::Handle batch) { input->frame(std::move(batch)); });
 
     std::vector<std::int32_t> order(166);
-    std::iota(order.begin(), order.end(), 0);
+    std::ranges::iota(order, 0);
     std::swap(order[20], order[23]);
     order.erase(order.begin() + 100);
     Bytes storage;
