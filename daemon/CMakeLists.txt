@@ -53,9 +53,15 @@ target_link_libraries(lidard PRIVATE lidard_commands lidard_driver_list)
 get_target_property(allowed lidard_commands ALLOWED_FOLDERS)
 check_includes(lidard ${allowed} FILES ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
 # These run at the start and at reloads, and would be most of the resident code.
-foreach(target lidard lidard_commands lidard_config lidard_service)
+foreach(target lidard lidard_commands lidard_config lidard_health lidard_service)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Os>)
 endforeach()
+# So would the drivers' sessions and settings. The files that datagrams pass through are left out.
+file(GLOB driver_sources drivers/*/*.cpp)
+list(FILTER driver_sources EXCLUDE REGEX "(driver|_clock|_data|_reader)\\.cpp$")
+if(NOT CMAKE_UNITY_BUILD)  # A file with options of its own joins no unity file.
+  set_source_files_properties(${driver_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+endif()
 target_link_options(lidard PRIVATE LINKER:--gc-sections)
 
 add_executable(lidar-sim sim/main.cpp)

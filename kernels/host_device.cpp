@@ -84,14 +84,15 @@ void HostDevice::fill(Buffer& buffer, std::size_t offset, std::size_t bytes, std
   times_[stage_] += steady_now() - start;
 }
 
-/// The two builds take turns at first. Then the slower one gets a rare turn, since the machine's
+/// A kernel's first runs are slow for its page faults, so they start no threads. Then the two
+/// builds take turns for a while. After that the slower one gets a rare turn, since the machine's
 /// load may change, unless it is one core alone and far behind.
 bool HostDevice::Record::should_share(kernel::uint items) {
   if (alone_ns * items < least_shared_ns) {
     return false;
   }
-  if (++long_runs <= 6) {
-    return long_runs % 2 == 1;
+  if (++long_runs <= 8) {
+    return long_runs > 2 && long_runs % 2 == 1;
   }
   const bool tries_the_other = long_runs % 128 == 0 && shared_ns > 0.7 * alone_ns;
   return (shared_ns < 0.9 * alone_ns) != tries_the_other;

@@ -90,7 +90,7 @@ bool add_kernel(uint lanes, bool is_shared, std::string_view name, HostKernel ke
 #define STEPS(name, Job) Job, name##_row, name##_columns, name##_is_usual, name##_judge, name##_emit
 // One core alone never counts first.
 #define COMPACTION(name, Job, RowType)                                              \
-  const bool name = add_kernel(build, #name,                                        \
+  const bool name = add_kernel(lane_count, is_shared, #name,                        \
                                {entry<lane_count, compact<STEPS(name, Job), true>>, \
                                 entry<lane_count, compact<STEPS(name, Job), !is_shared>>});
 // NOLINTEND(bugprone-macro-parentheses)

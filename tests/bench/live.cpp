@@ -74,6 +74,12 @@ void measure_load(const Load& load, std::optional<double> max_ratio, const Optio
     const Reading imu = rig.read(rig.own_streams(1, ".imu"), options.duration());
     report.add({"CPU with IMU readers", size, {imu.cpu, "%"}, loop, target});
     report.add({"  floor: drains and IMU wake-ups", size, {imu_floor, "%"}, loop});
+    test::Words both = rig.own_streams();
+    std::ranges::copy(rig.own_streams(1, ".imu"), std::back_inserter(both));
+    report.add({"CPU with point and IMU readers",
+                size,
+                {rig.read(both, options.duration()).cpu, "%"},
+                loop});
     report.add({"IMU latency", size, imu.latency, {}, Target{Target::at_most, 300}});
   }
   if (imus == 1 && load.mode == "first") {
