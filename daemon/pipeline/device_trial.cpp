@@ -9,13 +9,13 @@
 namespace lidard {
 namespace {
 
-constexpr Nanos period = 10ms;
+constexpr Nanos trial_period = 10ms;
 constexpr ImageSize trial_size{14, 10};
 
 BatchPool::Handle make_batch(BatchPool& pool, const Driver& driver, std::minstd_rand& random) {
   BatchPool::Handle batch = pool.take();
   Bytes storage;
-  for (Nanos time{}; time < period; ++batch->info.datagrams) {
+  for (Nanos time{}; time < trial_period; ++batch->info.datagrams) {
     const Datagram datagram = driver.trial_datagram(storage, random);
     batch->insert(datagram, static_cast<std::uint32_t>(time.count()));
     time += datagram.duration;
@@ -39,7 +39,7 @@ class TrialImage final : public ImageSource {
 std::vector<std::vector<double>> frame_on(Device& device, const Driver& driver,
                                           std::uint32_t sensors) {
   const Recipe recipe{
-      .period = period,
+      .period = trial_period,
       .filters = {.azimuth_deg = {-15, 14},
                   .dropped_noise = {"dust"},
                   .drop_boxes = {{Bounds{}, Bounds{0.1, 0.7}}}},
@@ -50,7 +50,7 @@ std::vector<std::vector<double>> frame_on(Device& device, const Driver& driver,
       .mesh = MeshCut{},
       .camera = Camera{.lens = {trial_size, 21, 21, 6.3, 4.4}, .radius = 1, .median = true}};
   const Sources sources(sensors, {.pose = {0.11, 0.23, 0.37, 1, 2, 3}});
-  BatchPool pool({}, period);
+  BatchPool pool({}, trial_period);
   std::minstd_rand random(sensors);
   Slice slice;
   for (std::uint32_t source = 0; source < sensors; ++source) {

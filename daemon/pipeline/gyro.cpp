@@ -7,15 +7,15 @@ namespace {
 
 // How far any instant may be from a sample. A frame does not wait for the sample after its end, so
 // this is at least the IMU's period.
-constexpr Nanos reach = 15ms;
+constexpr Nanos sample_reach = 15ms;
 constexpr double max_rate = 100;  // Well past what the gyros can measure.
 constexpr Nanos knot_interval{1 << kernel::knot_shift};
 
 bool covers(const GyroSamples& samples, Nanos start, Nanos end) {
   Nanos covered_until = start;
   for (const GyroSample& sample : samples) {
-    if (sample.time - reach <= covered_until) {
-      covered_until = std::max(covered_until, sample.time + reach);
+    if (sample.time - sample_reach <= covered_until) {
+      covered_until = std::max(covered_until, sample.time + sample_reach);
     }
   }
   return covered_until > end;
@@ -54,8 +54,8 @@ GyroSamples GyroTrack::for_window(const Batch& batch, Nanos window) const {
   const Nanos end = batch.placement.end;
   GyroSamples chosen;
   for (const auto& [run, sample] : samples_) {
-    if (run == batch.placement.run && sample.time > end - window - 3 * reach &&
-        sample.time < end + 3 * reach) {
+    if (run == batch.placement.run && sample.time > end - window - 3 * sample_reach &&
+        sample.time < end + 3 * sample_reach) {
       chosen.push_back({batch.placement.clock(sample.time), sample.rate});
     }
   }
