@@ -9,7 +9,10 @@ namespace {
 constexpr std::size_t usual_batches = 3;
 constexpr std::uint64_t turns_to_keep_a_spare = 32;
 
-std::size_t packed_size(std::size_t sample_bytes) { return round_up(sample_bytes, 16); }
+/// Each datagram has slack of its own, since the next may be written while a kernel reads this one.
+std::size_t packed_size(std::size_t sample_bytes) {
+  return round_up(sample_bytes + kernel::sample_slack, 16);
+}
 
 }  // namespace
 
@@ -24,8 +27,7 @@ Batch::Batch(const SensorLimits& sensor, Nanos period)
       max_rows_(std::size_t{limits_.datagrams} * sensor.rows),
       samples_at_(round_up(max_rows_ * sizeof(kernel::Row), 64)),
       pages_(std::make_shared<Pages>(samples_at_ +
-                                     limits_.datagrams * packed_size(sensor.sample_bytes) +
-                                     kernel::sample_slack)) {
+                                     limits_.datagrams * packed_size(sensor.sample_bytes))) {
   entries_.reserve(limits_.datagrams);
 }
 
@@ -39,8 +41,7 @@ void Batch::clear() {
 std::optional<std::uint32_t> Batch::insert(const Datagram& datagram, std::uint32_t time_ns) {
   const std::size_t end = used_bytes_ + packed_size(datagram.samples.size());
   if (entries_.size() == limits_.datagrams || rows_ + datagram.rows > max_rows_ ||
-      returns_ + datagram.returns() > limits_.returns ||
-      end + kernel::sample_slack > pages_->bytes().size()) {
+      returns_ + datagram.returns() > limits_.returns || end > pages_->bytes().size()) {
     return std::nullopt;
   }
   std::memcpy(pages_->at<std::byte>(used_bytes_), datagram.samples.data(), datagram.samples.size());
