@@ -24,6 +24,7 @@ add_library(lidard_export STATIC
   export/canvas.cpp
   export/formats.cpp
   export/frame_files.cpp
+  export/legend.cpp
   export/output_file.cpp
   export/picture.cpp
   export/point_files.cpp)
@@ -38,6 +39,7 @@ target_compile_definitions(lidard_cli INTERFACE LIDARD_VERSION="${PROJECT_VERSIO
 add_executable(lidarctl
   lidarctl/camera.cpp
   lidarctl/follow.cpp
+  lidarctl/level.cpp
   lidarctl/list.cpp
   lidarctl/live_view.cpp
   lidarctl/main.cpp
@@ -51,9 +53,10 @@ target_link_libraries(lidarctl PRIVATE
 add_executable(lidard-ros2
   ros2/cdr_type.cpp
   ros2/diagnostics.cpp
+  ros2/graph.cpp
+  ros2/loopback.cpp
   ros2/main.cpp
   ros2/messages.cpp
-  ros2/netmask.c
   ros2/node.cpp
   ros2/relay.cpp)
 target_link_libraries(lidard-ros2 PRIVATE lidard::client lidard_cli

@@ -25,9 +25,12 @@ function(install_unit template file unit_name unit_config unit_option unit_label
 endfunction()
 install_unit(lidard lidard.service lidard lidard "" "")
 install_unit(lidard lidard@.service lidard-%i %i " --instance %i" " (%i)")
+install_unit(lidard-gpu lidard-gpu.service "" "" "" "")
 install_unit(lidard-ros2 lidard-ros2.service "" "" "" "")
 install(FILES systemd/lidard-ros2.default RENAME lidard-ros2
   DESTINATION ${CMAKE_INSTALL_FULL_SYSCONFDIR}/default)
+
+install(FILES packaging/fastdds-large-clouds.xml DESTINATION ${CMAKE_INSTALL_DATADIR}/lidard)
 
 install(FILES systemd/lidard.sysusers RENAME lidard.conf DESTINATION lib/sysusers.d)
 install(FILES systemd/30-lidard.conf DESTINATION lib/sysctl.d)

@@ -6,7 +6,7 @@ _lidard_complete() {
   local command=() instance=()
   for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
     case $word in
-      camera | check | convert | devices | discover | doctor | import-config | list | save | status | watch) command=("$word") ;;
+      camera | check | convert | devices | discover | doctor | import-config | level | list | save | status | watch) command=("$word") ;;
     esac
     if ((${#instance[@]} == 1)) || [[ $word == --instance ]]; then
       instance+=("$word")
@@ -16,7 +16,7 @@ _lidard_complete() {
     --device) words="auto gpu opencl host" ;;
     --model) words="mid-40 mid-100 mid-70 horizon tele-15 avia avia2 mid-360 mid-360s mid-360l hap" ;;
     --return-mode) words="first strongest dual triple" ;;
-    watch | save) words=$("$program" "${instance[@]}" list 2>/dev/null | awk 'NR > 1 { print $1 }') ;;
+    level | watch | save) words=$("$program" "${instance[@]}" list 2>/dev/null | awk 'NR > 1 { print $1 }') ;;
     --config | --record | --replay | --pcap) return ;;
   esac
   if [[ -z ${words:-} || $current == -* ]]; then

@@ -52,12 +52,15 @@ add_executable(unit-tests
   unit/devices_test.cpp
   unit/export_test.cpp
   unit/gen2_faults_test.cpp
+  unit/gen2_session_test.cpp
   unit/gen2_test.cpp
   unit/import_test.cpp
+  unit/imu_test.cpp
   unit/kernels_test.cpp
   unit/merge_test.cpp
   unit/mesh_test.cpp
   unit/monitor_test.cpp
+  unit/paths_test.cpp
   unit/protocol_test.cpp
   unit/recording_files_test.cpp
   unit/ring_test.cpp
@@ -67,6 +70,7 @@ add_executable(unit-tests
   unit/stages_test.cpp)
 
 add_executable(system-tests
+  system/bring_up_test.cpp
   system/captures_test.cpp
   system/commands_test.cpp
   system/containment_test.cpp
@@ -152,6 +156,7 @@ add_executable(lidard-bench
   bench/readers.cpp
   bench/report.cpp
   bench/rig.cpp
+  bench/ros.cpp
   bench/stages.cpp)
 target_link_libraries(lidard-bench PRIVATE test_support nlohmann_json::nlohmann_json)
 add_dependencies(lidard-bench programs dds-subscriber)

@@ -45,6 +45,16 @@ void Canvas::draw_point(const Vertex& vertex) {
   }
 }
 
+void Canvas::draw_stroke(const Eigen::Vector2f& from, const Eigen::Vector2f& to,
+                         const Eigen::Array3f& colour) {
+  const int steps = 1 + static_cast<int>((to - from).norm() * fine);
+  for (int step = 0; step <= steps; ++step) {
+    const Eigen::Vector2f at =
+        from + (to - from) * (static_cast<float>(step) / static_cast<float>(steps));
+    draw_point({at.x(), at.y(), std::numeric_limits<float>::infinity(), colour});
+  }
+}
+
 void Canvas::draw_triangle(const Vertex& a, const Vertex& b, const Vertex& c) {
   const float area = side(a, b, c.x, c.y);
   if (!is_drawable(a) || !is_drawable(b) || !is_drawable(c) || area == 0) {

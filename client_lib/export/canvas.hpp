@@ -27,6 +27,9 @@ class Canvas {
   };
 
   void draw_point(const Vertex& vertex);
+  /// In front of all else. Its ends are in pixels.
+  void draw_stroke(const Eigen::Vector2f& from, const Eigen::Vector2f& to,
+                   const Eigen::Array3f& colour);
   void draw_triangle(const Vertex& a, const Vertex& b, const Vertex& c);
 
   std::string to_png() const;

@@ -6,6 +6,7 @@
 #include "client_lib/export/camera_picture.hpp"
 #include "client_lib/export/canvas.hpp"
 #include "client_lib/export/formats.hpp"
+#include "client_lib/export/legend.hpp"
 #include "client_lib/export/output_file.hpp"
 
 namespace lidard {
@@ -50,8 +51,20 @@ Interval bulk_of(const std::vector<lidard_point>& points, float share, const Val
   return {low, values.rbegin()[cut]};
 }
 
+/// Whether the points lie all around the sensor, so that it has no one line of sight.
+bool surround(const std::vector<lidard_point>& points, const Vector3f& sensor) {
+  std::array<std::size_t, 8> octants{};
+  for (const lidard_point& point : points) {
+    const Vector3f to = position(point) - sensor;
+    ++octants.at((to.x() < 0 ? 4 : 0) + (to.y() < 0 ? 2 : 0) +
+                 (std::abs(to.x()) < std::abs(to.y()) ? 1 : 0));
+  }
+  return std::ranges::count_if(octants,
+                               [&](std::size_t each) { return each > points.size() / 100; }) > 5;
+}
+
 /// A camera a little above and to the right of the sensor's line of sight, which shows depth
-/// without showing mostly shadows.
+/// without showing mostly shadows. Points all around are seen along +x, from higher up.
 class View {
  public:
   View(const std::vector<lidard_point>& points, const Vector3f& sensor, Colouring colouring)
@@ -63,10 +76,13 @@ class View {
     }
     const float radius =
         bulk_of(points, 0.05F, [&](const auto& p) { return (position(p) - centre).norm(); }).high;
-    const float heading = std::atan2(centre.y() - sensor.y(), centre.x() - sensor.x());
+    const bool is_around = surround(points, sensor);
+    const float heading =
+        is_around ? 0 : std::atan2(centre.y() - sensor.y(), centre.x() - sensor.x());
     axes_ = Eigen::AngleAxisf(heading + 0.2F, Vector3f::UnitZ()) *
-            Eigen::AngleAxisf(0.25F, Vector3f::UnitY());
-    eye_ = centre - axes_.col(0) * (2.5F * radius + 0.1F);
+            Eigen::AngleAxisf(is_around ? 0.6F : 0.25F, Vector3f::UnitY());
+    distance_ = 2.5F * radius + 0.1F;
+    eye_ = centre - axes_.col(0) * distance_;
     across_ = bulk_of(points, 0.005F, [&](const auto& p) { return seen(p).y(); });
     upward_ = bulk_of(points, 0.005F, [&](const auto& p) { return seen(p).z(); });
     scale_ = 0.88F * std::min(Canvas::width / across_.length(), Canvas::height / upward_.length());
@@ -96,6 +112,9 @@ class View {
     }
   }
 
+  /// Its scale holds at the middle of the points.
+  void add_legend(Canvas& canvas) const { draw_legend(canvas, axes_, scale_ / distance_); }
+
  private:
   /// 1, left and up, each divided by the depth.
   Vector3f seen(const lidard_point& point) const {
@@ -112,6 +131,7 @@ class View {
   Vector3f eye_;
   Interval across_{}, upward_{}, shades_{};
   float scale_ = 1;
+  float distance_ = 1;  ///< From the eye to the middle of the points.
 };
 
 class Picture final : public FrameFile {
@@ -154,7 +174,7 @@ class Picture final : public FrameFile {
       for (const Shape& shape : held_) {
         all.insert(all.end(), shape.points.begin(), shape.points.end());
       }
-      view_.emplace(all, sensor_, colouring_);
+      view_.emplace(all, sensor_, colouring_).add_legend(canvas_);
     }
     for (const Shape& shape : held_) {
       view_->draw(shape, canvas_);

@@ -29,6 +29,7 @@ enum class StatusFormat { table, json, prometheus };
 /// Each returns the exit status.
 int list(const Target& target);
 int status(const Target& target, StatusFormat format);
+int level(const Target& target);
 int watch(const Target& target, bool json);
 int camera(const Target& target, const std::string& name, double latency_ms);
 int watch_live(const Target& target);

@@ -30,6 +30,10 @@ int main(int argc, char** argv) {
           "--prometheus", [&] { format = StatusFormat::prometheus; }, "As Prometheus metrics")
       ->excludes(as_json);
 
+  CLI::App* level_command = app.add_subcommand(
+      "level", "Print the roll and pitch for a sensor's pose, from gravity while it is at rest");
+  level_command->add_option("SENSOR", target.stream, "Its name")->required();
+
   CLI::App* watch_command =
       app.add_subcommand("watch", "Show a stream live; in a pipe, a line for each frame");
   bool json = false;
@@ -76,6 +80,9 @@ int main(int argc, char** argv) {
     }
     if (status_command->parsed()) {
       return status(target, format);
+    }
+    if (level_command->parsed()) {
+      return level(target);
     }
     if (watch_command->parsed()) {
       return json || lines || ::isatty(STDOUT_FILENO) == 0 ? watch(target, json)

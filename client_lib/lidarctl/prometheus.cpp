@@ -46,11 +46,13 @@ class Metrics {
     }
   }
 
-  void add_problems(const std::string& sensor, const Json& problems) {
+  /// `whose` are the labels that name the sensor or the stream.
+  void add_problems(const Labels& whose, const Json& problems) {
     for (const Json& problem : problems) {
-      add("problem", "Present while the problem is.",
-          {{"sensor", sensor}, {"name", problem.at("name")}, {"severity", problem.at("severity")}},
-          1);
+      Labels labels = whose;
+      labels.emplace_back("name", problem.at("name"));
+      labels.emplace_back("severity", problem.at("severity"));
+      add("problem", "Present while the problem is.", labels, 1);
     }
   }
 
@@ -84,7 +86,7 @@ void add_sensor(Metrics& metrics, const Json& sensor) {
                    sensor.at("counters"));
   metrics.add_each("sensor_losses", "Losses so far, by where they happened.", name, "place",
                    sensor.at("losses"));
-  metrics.add_problems(sensor.at("name"), sensor.at("problems"));
+  metrics.add_problems(name, sensor.at("problems"));
   if (const Json temperature = sensor.value("temperature_c", Json()); !temperature.is_null()) {
     metrics.add("sensor_temperature_celsius", "Of the unit's core.", name, temperature);
   }
@@ -115,7 +117,7 @@ std::string to_prometheus(const Json& health) {
   metrics.add("device_info", "The compute device in use.", {{"device", health.at("device")}}, 1);
   metrics.add_each("other_traffic_events_total", "Counters of what belongs to no sensor.", {},
                    "event", health.at("other_traffic"));
-  metrics.add_problems("", health.at("problems"));
+  metrics.add_problems({{"sensor", ""}}, health.at("problems"));
   for (const Json& sensor : health.at("sensors")) {
     add_sensor(metrics, sensor);
   }
@@ -129,6 +131,7 @@ std::string to_prometheus(const Json& health) {
                      stream.value("stages_us", Json::object()), 1e6);
     metrics.add_each("stream_events_total", "The stream's counters.", name, "event",
                      stream.value("counters", Json::object()));
+    metrics.add_problems(name, stream.value("problems", Json::array()));
     if (stream.contains("missing_sensors")) {
       metrics.add("stream_missing_sensors", "How many the last frame lacked.", name,
                   static_cast<double>(stream.at("missing_sensors").size()));

@@ -41,13 +41,24 @@ Message diagnostics(const std::optional<HealthReport>& report, const std::string
     return message;
   }
   const Document health = Document::parse(report->json);
-  message->put_length(1 + health.at("sensors").size());
+  // A sensor's status stands for its own streams too.
+  std::vector<Document> configured;
+  for (const Document& stream : health.at("streams")) {
+    if (stream.contains("sensors") && stream.at("sensors").at(0) != stream.at("name")) {
+      configured.push_back(stream);
+    }
+  }
+  message->put_length(1 + health.at("sensors").size() + configured.size());
   put_status(*message, name, health, health.at("healthy").get<bool>() ? level_ok : level_error,
              health.at("summary"));
   for (const Document& sensor : health.at("sensors")) {
     const std::string state = sensor.at("state");
     put_status(*message, name + ": " + sensor.at("name").get<std::string>(), sensor,
                state == "streaming" || state == "standby" ? level_ok : level_error, state);
+  }
+  for (const Document& stream : configured) {
+    put_status(*message, name + ": " + stream.at("name").get<std::string>(), stream, level_ok,
+               "stream");
   }
   return message;
 }

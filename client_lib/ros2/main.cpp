@@ -2,6 +2,7 @@
 #include <malloc.h>
 #include <net/if.h>
 
+#include <ranges>
 #include <set>
 #include "client_lib/cli/program.hpp"
 #include "client_lib/cli/stop_signal.hpp"
@@ -10,6 +11,9 @@
 
 namespace lidard::ros2 {
 namespace {
+
+/// A sensor that has given so many frames and no IMU sample has no IMU.
+constexpr std::uint64_t frames_without_an_imu = 10;
 
 /// Keeps a relay for each stream, and publishes the diagnostics.
 class Bridge {
@@ -48,11 +52,47 @@ class Bridge {
   }
 
  private:
+  /// The first of a cloud's sensors that has an IMU. It waits for one that has not shown yet
+  /// whether it does, so that the choice never depends on which unit starts first.
+  static std::string imu_of(const Relay& cloud, std::span<const lidard_stream_info> streams) {
+    const auto frames_of = [&](const std::string& name) {
+      const auto found = std::ranges::find(streams, name, &lidard_stream_info::name);
+      return found == streams.end() ? std::nullopt : std::optional(found->frames);
+    };
+    for (const std::string& sensor : cloud.sensors()) {
+      if (const auto samples = frames_of(sensor + ".imu");
+          samples && (*samples > 0 || frames_of(sensor) < frames_without_an_imu)) {
+        return sensor + ".imu";
+      }
+    }
+    return "";
+  }
+
+  /// Nothing if that stream does not go on /livox/imu.
+  std::optional<SharedImu> shared_imu(const std::string& name,
+                                      std::span<const lidard_stream_info> streams) const {
+    const std::vector<std::string>& chosen = options_.main_imus;
+    if (!chosen.empty() && !std::ranges::contains(chosen, name)) {
+      return std::nullopt;
+    }
+    if (options_.main_clouds.empty()) {
+      return SharedImu{};
+    }
+    const auto cloud = relays_.find(options_.main_clouds.front());
+    if (cloud == relays_.end() || (chosen.empty() && name != imu_of(cloud->second, streams))) {
+      return std::nullopt;
+    }
+    return name == cloud->first + ".imu"
+               ? SharedImu{}
+               : SharedImu{cloud->first, cloud->second.place().in_vehicle.linear()};
+  }
+
   void add_relays() {
     const std::vector<lidard_stream_info> streams =
         list_streams(options_.instance, options_.trusted_uid);
     is_expecting_ = streams.empty();
-    for (const std::string& wanted : options_.main_streams) {
+    for (const std::string& wanted :
+         std::array{options_.main_clouds, options_.main_imus} | std::views::join) {
       if (!streams.empty() && !std::ranges::contains(streams, wanted, &lidard_stream_info::name) &&
           missed_.insert(wanted).second) {
         fmt::print(stderr,
@@ -63,14 +103,24 @@ class Bridge {
     std::uint8_t lidar_id = 0;
     for (const lidard_stream_info& stream : streams) {
       Frame sample;
+      const std::optional<SharedImu> shared =
+          stream.kind == LIDARD_STREAM_IMU ? shared_imu(stream.name, streams) : std::nullopt;
+      if (const auto old = relays_.find(stream.name);
+          old != relays_.end() && old->second.shared_imu() != shared) {
+        relays_.erase(old);
+      }
       if (!relays_.contains(stream.name)) {
         if (stream.frames > 0 &&
             Reader(stream.name, options_.instance, options_.trusted_uid).read(sample, 0ms) ==
                 Status::ok) {
-          relays_.try_emplace(stream.name, node_, transforms_, options_, stream, sample, lidar_id);
+          relays_.try_emplace(stream.name, node_, transforms_, options_, stream, sample, lidar_id,
+                              shared);
           fmt::print(stderr, "lidard-ros2: publishing {}\n", stream.name);
         } else {
           is_expecting_ = true;
+          if (shared && !options_.main_clouds.empty() && missed_.insert(stream.name).second) {
+            fmt::print(stderr, "lidard-ros2: /livox/imu is waiting for {}\n", stream.name);
+          }
         }
       }
       if (stream.kind == LIDARD_STREAM_POINTS) {
@@ -112,6 +162,7 @@ int main(int argc, char** argv) {
   CLI::App app("Publishes lidard's streams to ROS 2.", "lidard-ros2");
   ros2::Options options;
   ros2::Node::Options node;
+  std::vector<std::string> main_streams;
   std::vector<std::string> remappings;
   std::string interface;
 
@@ -125,8 +176,9 @@ int main(int argc, char** argv) {
       app.add_option("--network", interface, "Reach other machines, on this interface or else any")
           ->expected(0, 1)
           ->type_name("[INTERFACE]");
-  app.add_option("--main", options.main_streams,
-                 "A stream for /livox/lidar or /livox/imu, in place of every sensor's own")
+  app.add_option(
+         "--main", main_streams,
+         "The stream for /livox/lidar, whose first IMU then has /livox/imu; or an IMU for that")
       ->type_name("STREAM");
   app.add_option("--remap", remappings, "Rename a topic")->type_name("/FROM:=/TO");
   app.add_option("--vehicle-frame", options.vehicle_frame,
@@ -138,7 +190,12 @@ int main(int argc, char** argv) {
 
   return run_program(app, argc, argv, [&] {
     check_instance_name(options.instance);
-    std::ranges::for_each(options.main_streams, check_stream_name);
+    for (const std::string& stream : main_streams) {
+      check_stream_name(stream);
+      (stream.ends_with(".imu") ? options.main_imus : options.main_clouds).push_back(stream);
+    }
+    node.name = options.instance == default_instance ? "lidard"
+                                                     : ros2::ros_name("lidard_" + options.instance);
     std::ranges::transform(remappings, std::inserter(node.remappings, node.remappings.end()),
                            ros2::parse_remapping);
     options.acceleration_in_g = unit == "g";

@@ -1,6 +1,7 @@
 #include "client_lib/ros2/messages.hpp"
 
 #include <numbers>
+#include <ranges>
 
 #include "shm_protocol/frame_layout.hpp"
 #include "shm_protocol/packed.hpp"
@@ -11,6 +12,8 @@ namespace {
 // The layouts of livox_ros_driver2.
 constexpr std::uint32_t cloud_point_bytes = 26;
 constexpr std::uint32_t custom_point_bytes = 20;
+
+constexpr float farthest_reading_m = 1000;  // Nav2 needs a finite limit.
 
 void put_header(Cdr& message, Nanos utc, std::string_view frame_id) {
   message.put(static_cast<std::int32_t>(utc / 1s), static_cast<std::uint32_t>((utc % 1s).count()),
@@ -109,13 +112,26 @@ Message custom_message(const FrameView& frame, const Place& place, std::uint8_t 
 
 Message laser_scan(const FrameView& frame, const std::string& vehicle_frame, Nanos period) {
   const auto ranges = frame.section<float>("scan");
+  const auto seen = frame.section<std::uint8_t>("scan_seen");
+  const auto limits = frame.section<float>("scan_limits");
+  if (seen.size() != ranges.size() || limits.size() != 2) {
+    throw std::runtime_error("a frame lacks the limits of its scan");
+  }
+  std::vector<float> readings(ranges.begin(), ranges.end());
+  // The limits are of ranges along the beam, so a steep point can be nearer on the level.
+  float nearest = limits[0];
+  for (auto&& [reading, was_seen] : std::views::zip(readings, seen)) {
+    nearest = std::fmin(nearest, reading);
+    reading =
+        std::isnan(reading) && was_seen != 0 ? std::numeric_limits<float>::infinity() : reading;
+  }
   const float pi = std::numbers::pi_v<float>;
   const float step = 2 * pi / static_cast<float>(ranges.size());
   const auto message = with_header(Nanos(frame.header().start_host_ns), vehicle_frame);
   message->put(step / 2 - pi, pi - step / 2, step, 0.0F, static_cast<float>(to_seconds(period)),
-               0.0F, 1000.0F);
-  message->put_length(ranges.size());
-  message->put(ranges, 0U);
+               nearest, std::min(limits[1], farthest_reading_m));
+  message->put_length(readings.size());
+  message->put(readings, 0U);
   return message;
 }
 

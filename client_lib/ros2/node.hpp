@@ -5,8 +5,9 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
-#include "client_lib/ros2/cdr.hpp"
+#include "client_lib/ros2/graph.hpp"
 #include "shm_protocol/clock.hpp"
 
 namespace lidard::ros2 {
@@ -20,13 +21,15 @@ class Publisher {
  private:
   friend class Node;
   std::atomic<std::int32_t> writer_ = 0;
+  std::string type_;
   int depth_ = 0;
 };
 
-/// A DDS participant that follows ROS 2's naming. It belongs to one thread.
+/// A DDS participant that ROS 2 takes for a node. It belongs to one thread.
 class Node {
  public:
   struct Options {
+    std::string name;
     std::uint32_t domain = 0;
     std::optional<std::string> network;  ///< An interface, or empty for any. Without it, loopback.
     std::map<std::string, std::string> remappings;
@@ -55,12 +58,17 @@ class Node {
  private:
   using Names = std::pair<std::string, std::string>;  ///< Of the topic and the type, in DDS.
 
-  void start(const Names& names, Publisher& publisher, Offer offer) const;
+  void start(const Names& names, Publisher& publisher, Offer offer);
+  void update_graph(std::optional<Era> newcomer);
 
   Options options_;
   std::int32_t domain_, participant_, subscriptions_, waitset_;
   std::map<Names, Publisher> publishers_;
   std::set<Names> demand_;
+  std::vector<Guid> writers_;
+  Publisher graph_;  ///< Only while it has readers, since they decide its messages' layout.
+  Era era_ = Era::iron_and_later;
+  std::size_t announced_writers_ = 0;
 };
 
 }  // namespace lidard::ros2

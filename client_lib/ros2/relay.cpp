@@ -59,11 +59,13 @@ void StaticTransforms::set(const Place& place) {
 }
 
 Relay::Relay(Node& node, StaticTransforms& transforms, const Options& options,
-             const lidard_stream_info& stream, const FrameView& sample, std::uint8_t lidar_id)
+             const lidard_stream_info& stream, const FrameView& sample, std::uint8_t lidar_id,
+             std::optional<SharedImu> shared)
     : options_(options),
       transforms_(transforms),
       stream_(stream.name),
-      essence_(essence_of(sample)) {
+      essence_(essence_of(sample)),
+      shared_imu_(std::move(shared)) {
   if (stream.kind == LIDARD_STREAM_IMU) {
     add_imu(node, sample);
   } else {
@@ -81,33 +83,33 @@ Relay::~Relay() {
   fmt::print(stderr, "lidard-ros2: {}: converted{}\n", stream_, counts);
 }
 
-bool Relay::is_main(bool by_default) const {
-  const bool is_imu = stream_.ends_with(".imu");
-  const auto is_same_kind = [&](const std::string& name) {
-    return name.ends_with(".imu") == is_imu;
-  };
-  return std::ranges::any_of(options_.main_streams, is_same_kind)
-             ? std::ranges::contains(options_.main_streams, stream_)
-             : by_default;
-}
-
 void Relay::add_imu(Node& node, const FrameView& sample) {
   const std::string sensor = ros_name(stream_.substr(0, stream_.size() - 4));
   Place place{sensor + "_imu", pose_of(sample, "sensor")};
   if (const auto at = sample.section<float>("imu_position"); at.size() == 3 && !std::isnan(at[0])) {
     place.in_vehicle.translation() = Eigen::Vector3f(at.data());
   }
-  transforms_.set(place);
-  Outlet& outlet = outlets_.emplace_back(
-      Outlet{"Imu", [place, in_g = options_.acceleration_in_g](const FrameView& frame) {
-               return imu(frame, place, in_g);
-             }});
-  for (const std::string& topic : {"/livox/imu_" + sensor, std::string("/livox/imu")}) {
-    if (outlet.publishers.empty() || is_main(true)) {
-      outlet.publishers.push_back(
-          &node.publisher(topic, "sensor_msgs/Imu", Node::Offer::always, 256));
-    }
+  const auto add_outlet = [&] {
+    transforms_.set(place);
+    outlets_.push_back({"Imu", [place, in_g = options_.acceleration_in_g](const FrameView& frame) {
+                          return imu(frame, place, in_g);
+                        }});
+  };
+  const auto add_topic = [&](const std::string& topic) {
+    outlets_.back().publishers.push_back(
+        &node.publisher(topic, "sensor_msgs/Imu", Node::Offer::always, 256));
+  };
+  add_outlet();
+  add_topic("/livox/imu_" + sensor);
+  if (!shared_imu_) {
+    return;
   }
+  if (!shared_imu_->cloud.empty()) {
+    place.id = ros_name(shared_imu_->cloud) + "_" + place.id;
+    place.in_vehicle.linear() = shared_imu_->axes;
+    add_outlet();
+  }
+  add_topic("/livox/imu");
 }
 
 void Relay::add_points(Node& node, const FrameView& sample, Nanos period, std::uint8_t lidar_id) {
@@ -116,13 +118,25 @@ void Relay::add_points(Node& node, const FrameView& sample, Nanos period, std::u
   const Place place =
       is_sensors_own ? Place{name, pose_of(sample, "sensor")} : Place{options_.vehicle_frame};
   transforms_.set(place);
+  place_ = place;
+  for (std::size_t i = 0; i < sample.section<float>("sensor_origin").size() / 3; ++i) {
+    sensors_.emplace_back(sample.sensor_name(i));
+  }
+  const bool is_main = options_.main_clouds.empty()
+                           ? is_sensors_own
+                           : std::ranges::contains(options_.main_clouds, stream_);
 
-  Outlet cloud{"PointCloud2", [=](const FrameView& frame) { return point_cloud(frame, place); }};
+  // GLIM and KISS-ICP crash on a cloud without points.
+  Outlet cloud{"PointCloud2", [=](const FrameView& frame) {
+                 return frame.points().empty() ? nullptr : point_cloud(frame, place);
+               }};
   Outlet custom{"CustomMsg",
-                [=](const FrameView& frame) { return custom_message(frame, place, lidar_id); },
+                [=](const FrameView& frame) {
+                  return frame.points().empty() ? nullptr : custom_message(frame, place, lidar_id);
+                },
                 {&node.publisher("/livox/custom_" + name, "livox_ros_driver2/CustomMsg")}};
   for (const std::string& topic : {"/livox/lidar_" + name, std::string("/livox/lidar")}) {
-    if (cloud.publishers.empty() || is_main(is_sensors_own)) {
+    if (cloud.publishers.empty() || is_main) {
       cloud.publishers.push_back(&node.publisher(topic, "sensor_msgs/PointCloud2"));
       for (const char* type : {"livox_ros_driver2/CustomMsg", "livox_interfaces/CustomMsg"}) {
         custom.publishers.push_back(&node.publisher(topic, type, Node::Offer::on_demand));

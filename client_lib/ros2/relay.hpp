@@ -13,7 +13,8 @@ struct Options {
   std::string instance = "default";
   std::uint32_t trusted_uid = 0;
   std::string vehicle_frame = "livox_frame";
-  std::vector<std::string> main_streams;  ///< For the shared topics. Empty for each sensor's own.
+  std::vector<std::string> main_clouds;  ///< For /livox/lidar. Empty for each sensor's own.
+  std::vector<std::string> main_imus;    ///< For /livox/imu.
   bool acceleration_in_g = false;
   bool sends_transforms = true;
 };
@@ -34,12 +35,22 @@ class StaticTransforms {
   std::map<std::string, Eigen::Isometry3f> places_;
 };
 
+/// Whether an IMU goes on /livox/imu, and on which axes.
+struct SharedImu {
+  std::string cloud;  ///< The stream whose axes it takes; empty for its own sensor's.
+  Eigen::Matrix3f axes = Eigen::Matrix3f::Identity();
+
+  bool operator==(const SharedImu&) const = default;
+};
+
 /// Publishes one stream, on a thread of its own.
 class Relay {
  public:
-  /// `sample` is one of the stream's frames, and shows what it has.
+  /// `sample` is one of the stream's frames, and shows what it has. `shared` is for an IMU's
+  /// stream.
   Relay(Node& node, StaticTransforms& transforms, const Options& options,
-        const lidard_stream_info& stream, const FrameView& sample, std::uint8_t lidar_id);
+        const lidard_stream_info& stream, const FrameView& sample, std::uint8_t lidar_id,
+        std::optional<SharedImu> shared);
   Relay(const Relay&) = delete;
   Relay& operator=(const Relay&) = delete;
   /// Logs how many messages it made.
@@ -49,11 +60,17 @@ class Relay {
   bool is_outdated() const { return is_outdated_; }
   void ask_to_stop() { thread_.request_stop(); }
 
+  const std::optional<SharedImu>& shared_imu() const { return shared_imu_; }
+
+  // Both are of a point stream.
+  const std::vector<std::string>& sensors() const { return sensors_; }
+  const Place& place() const { return place_; }
+
  private:
   /// One kind of message.
   struct Outlet {
     std::string name;
-    std::function<Message(const FrameView&)> convert;
+    std::function<Message(const FrameView&)> convert;  ///< Null if there is nothing to send.
     std::vector<const Publisher*> publishers;
     std::uint64_t converted = 0;
     Message ready;
@@ -62,7 +79,6 @@ class Relay {
   void add_imu(Node& node, const FrameView& sample);
   void add_points(Node& node, const FrameView& sample, Nanos period, std::uint8_t lidar_id);
   void add_camera(Node& node, const FrameView& sample);
-  bool is_main(bool by_default) const;
   void run(const std::stop_token& stop);
   void relay_one(Reader& reader, Which which);
 
@@ -70,6 +86,9 @@ class Relay {
   StaticTransforms& transforms_;
   std::string stream_;
   std::string essence_;
+  std::optional<SharedImu> shared_imu_;
+  std::vector<std::string> sensors_;
+  Place place_;
   std::vector<Outlet> outlets_;
   std::atomic<bool> is_outdated_ = false;
   std::jthread thread_;

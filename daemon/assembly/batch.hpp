@@ -43,8 +43,9 @@ struct Placement {
   /// Changes at any step of the sensor's clock, even one that makes no epoch.
   std::uint32_t run = 0;
 
-  Arrival arrival{};             ///< Of the sensor's newest datagram.
-  const Model* model = nullptr;  ///< If known.
+  Arrival arrival{};                    ///< Of the sensor's newest datagram.
+  const Model* model = nullptr;         ///< If known.
+  const Model* likely_model = nullptr;  ///< That, or else what its data suggests.
 };
 
 /// Empty ones included.

@@ -37,6 +37,11 @@ struct FrameInfo {
   std::optional<Image> image;
 };
 
+/// As when a sensor's window is covered.
+inline bool is_nearly_all_empty(std::uint64_t real_returns, std::uint64_t all_returns) {
+  return 50 * real_returns < all_returns;
+}
+
 /// A ring adds the sequence and the generation.
 lidard_frame_header to_header(const FrameInfo& info, std::uint32_t section_count);
 

@@ -21,6 +21,11 @@ Nanos HostClock::to_host(Nanos sensor_time) const {
              slope_ * static_cast<double>((sensor_time - anchor_.time).count())));
 }
 
+Nanos HostClock::to_sensor(Nanos host_time) const {
+  const Nanos elapsed = host_time - anchor_.time - anchor_.offset;
+  return anchor_.time + elapsed - from_seconds(to_seconds(elapsed) * slope_ / (1 + slope_));
+}
+
 void HostClock::observe(Nanos sent, Nanos received) {
   const Sample sample{sent, received - sent};
   const Nanos above_line = fastest_.empty() ? Nanos::min() : received - to_host(sent);

@@ -21,8 +21,9 @@ class HostClock {
 
   bool has_line() const { return !fastest_.empty(); }
 
-  /// Needs a line.
+  /// Both need a line.
   Nanos to_host(Nanos sensor_time) const;
+  Nanos to_sensor(Nanos host_time) const;
 
   /// Host seconds gained per sensor second.
   double drift() const { return slope_; }

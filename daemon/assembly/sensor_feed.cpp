@@ -103,7 +103,9 @@ void SensorFeed::begin_epoch(const Datagram& first) {
     branch.epoch_is_new = true;
   }
   lock_ = {};
-  epoch_ = imu_epochs_.begin(first);
+  const ImuEpochs::Epoch epoch = imu_epochs_.begin(first);
+  epoch_ = epoch.number;
+  imu_clock_.begin_epoch(epoch.reached);
   ++run_;
 }
 
@@ -119,6 +121,7 @@ void SensorFeed::begin_sensor_epoch(std::span<const Datagram> first) {
   running_ = true;
   newest_.arrival = next.arrival;
   vitals_->contradicts_model = !decoder_->begin_epoch(first, model_);
+  guessed_model_ = decoder_->guess_model();
 }
 
 /// Stamps that leap ahead of the arrivals by less than makes an epoch. It may also be a loss among
@@ -128,13 +131,18 @@ bool SensorFeed::is_small_step(const Datagram& datagram) const {
          clock_.to_host(datagram.stamp + datagram.duration) - datagram.arrival.steady > max_slip;
 }
 
-void SensorFeed::accept(const Datagram& datagram) {
+void SensorFeed::follow_host_step(const Datagram& datagram) {
   const Nanos host_step = datagram.arrival.utc_offset() - newest_.arrival.utc_offset();
   if (std::chrono::abs(host_step) >= min_host_step) {
     vitals_->last_host_step = host_step;
     vitals_->add(Count::host_clock_steps);
     begin_epoch(datagram);
+    newest_.arrival.utc += host_step;
   }
+}
+
+void SensorFeed::accept(const Datagram& datagram) {
+  follow_host_step(datagram);
   if (is_small_step(datagram)) {
     for (Branch& branch : branches_) {
       if (branch.on_host_time) {
@@ -176,35 +184,49 @@ void SensorFeed::close(Branch& branch, BatchPool::Handle batch) {
   batch->placement.clock = branch.on_host_time ? host_clock_at(start) : ClockMap{};
   batch->placement.arrival = newest_.arrival;
   batch->placement.model = model_;
+  batch->placement.likely_model = model_ ? model_ : guessed_model_;
   batch->placement.run = run_;
   branch.output->frame(std::move(batch));
   vitals_->clock.set({source, lock_.state(), -measured, -clock_.drift() * 1e6, epoch_});
 }
 
+/// Nothing for a sample that is dropped.
+std::optional<FrameInfo> SensorFeed::time_imu(const Datagram& sample) {
+  if (!running_) {
+    return imu_epochs_.place(sample).transform([&](std::uint32_t epoch) {
+      return FrameInfo{.start = sample.stamp,
+                       .start_host = sample.arrival.utc,
+                       .epoch = epoch,
+                       .time_source = sample.time_source};
+    });
+  }
+  if (sample.arrival.steady - newest_.arrival.steady > alert_after_silence) {
+    follow_host_step(sample);  // While points come, they do that.
+  }
+  const Nanos points_delay = newest_.arrival.steady - clock_.to_host(newest_.stamp);
+  return imu_clock_.place(sample, clock_, points_delay).transform([&](Nanos stamp) {
+    return FrameInfo{.start = stamp,
+                     .start_host = to_utc(stamp),
+                     .epoch = epoch_,
+                     .time_source = newest_.time_source,
+                     .time_sync = lock_.state()};
+  });
+}
+
 void SensorFeed::push_imu(const Datagram& datagram) {
-  // Around a clock step, IMU samples can be on a clock that the points have not shown yet.
-  const Nanos age = datagram.arrival.steady - clock_.to_host(datagram.stamp);
-  const bool on_known_clock =
-      running_ && datagram.time_source == newest_.time_source && age > -10ms && age < 500ms;
-  const std::optional<std::uint32_t> epoch = imu_epochs_.place(datagram, on_known_clock);
-  if (!epoch) {
+  const std::optional<FrameInfo> timed = time_imu(datagram);
+  if (!timed) {
     return;
   }
-  const Nanos utc = on_known_clock ? to_utc(datagram.stamp) : datagram.arrival.utc;
-  const bool first_of_epoch = std::exchange(last_imu_epoch_, epoch) != epoch;
   vitals_->add(Count::imu_samples);
-  const ImuReading reading{{.start = datagram.stamp,
-                            .start_host = imu_times_.next(utc, first_of_epoch),
-                            .received = datagram.arrival.utc,
-                            .datagrams = 1,
-                            .epoch = *epoch,
-                            .is_new_epoch = first_of_epoch,
-                            .time_source = datagram.time_source,
-                            .time_sync = on_known_clock ? lock_.state() : LIDARD_SYNC_NONE,
-                            .sensor_status = datagram.status},
-                           decoder_->imu_sample(datagram),
-                           model_,
-                           on_known_clock ? run_ : run_ + 1};
+  ImuReading reading{*timed, decoder_->imu_sample(datagram), model_, running_ ? run_ : run_ + 1};
+  FrameInfo& info = reading.info;
+  info.is_new_epoch = std::exchange(last_imu_epoch_, info.epoch) != info.epoch;
+  info.start_host = imu_times_.next(info.start_host, info.is_new_epoch);
+  info.received = datagram.arrival.utc;
+  info.datagrams = 1;
+  info.sensor_status = datagram.status;
+  rest_.add(reading.sample, datagram.arrival.steady, *vitals_);
   if (imu_) {
     imu_->imu(reading);
   }

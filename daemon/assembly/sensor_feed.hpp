@@ -4,9 +4,11 @@
 
 #include "daemon/assembly/feed_output.hpp"
 #include "daemon/assembly/host_clock.hpp"
+#include "daemon/assembly/imu_clock.hpp"
 #include "daemon/assembly/imu_epochs.hpp"
 #include "daemon/assembly/monotonic_stamp.hpp"
 #include "daemon/assembly/pps_counter.hpp"
+#include "daemon/assembly/rest_watch.hpp"
 #include "daemon/assembly/timeline.hpp"
 #include "daemon/assembly/utc_lock.hpp"
 #include "daemon/assembly/vitals.hpp"
@@ -84,9 +86,11 @@ class SensorFeed {
   void begin_sensor_epoch(std::span<const Datagram> first);
   void begin_epoch(const Datagram& first);
   bool is_small_step(const Datagram& datagram) const;
+  void follow_host_step(const Datagram& datagram);
   void accept(const Datagram& datagram);
   void close(Branch& branch, BatchPool::Handle batch);
   WakeRequest look_ahead(Branch& branch, Nanos now) const;
+  std::optional<FrameInfo> time_imu(const Datagram& sample);
   void push_imu(const Datagram& datagram);
   ClockMap host_clock_at(Nanos stamp) const;
   Nanos to_utc(Nanos stamp) const;
@@ -96,6 +100,7 @@ class SensorFeed {
   std::atomic<bool> retired_ = false;
 
   const Model* model_;
+  const Model* guessed_model_ = nullptr;
   std::list<Branch> branches_;
   std::shared_ptr<ImuOutput> imu_;
   std::shared_ptr<Vitals> vitals_;
@@ -116,6 +121,8 @@ class SensorFeed {
   } newest_;
 
   ImuEpochs imu_epochs_{*vitals_};
+  ImuClock imu_clock_{*vitals_};
+  RestWatch rest_;
   std::optional<std::uint32_t> last_imu_epoch_;
   MonotonicStamp imu_times_{1us};
 };

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "daemon/assembly/counters.hpp"
 #include "daemon/base/last_failure.hpp"
+#include "daemon/base/pose.hpp"
 #include "daemon/sensor/driver.hpp"
 #include "kernels/stage_times.hpp"
 
@@ -49,6 +51,12 @@ struct ClockReport {
   std::uint32_t epoch = 0;
 };
 
+/// What a sensor's IMU has shown of its mounting.
+struct Gravity {
+  std::optional<Vector3> up;  ///< Of length 1, on the sensor's axes, when it was last at rest.
+  bool is_current = false;    ///< It has been at rest for the last two seconds of samples.
+};
+
 inline constexpr std::string_view model_contradicted =
     "its data does not fit the given model, so point times and loss counts are likely wrong; "
     "leave the model out";
@@ -80,6 +88,13 @@ struct Vitals : StreamVitals {
   std::atomic<Nanos> last_host_step{};
   std::atomic<bool> contradicts_model = false;
   Shared<ClockReport> clock;
+  std::atomic<Nanos> imu_skew{};  ///< What is added to the IMU's stamps; see ImuClock.
+  Shared<Gravity> gravity;
+
+  void add_late_imu_sample() {
+    add(Count::late);
+    ++late_imu_samples;
+  }
 };
 
 }  // namespace lidard

@@ -25,6 +25,14 @@ struct Endpoint {
   bool operator==(const Endpoint&) const = default;
 };
 
+/// This machine's end of the way to a unit.
+struct Path {
+  Ipv4 host;
+  unsigned interface = 0;  ///< Its index; 0 leaves the choice to the routing table.
+
+  bool operator==(const Path&) const = default;
+};
+
 /// Whose data a datagram is. The LiDARs on a hub share its address.
 struct Sender {
   Ipv4 address;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <vector>
 
@@ -21,7 +22,9 @@ class ProblemLog {
   void update(const std::vector<Problem>& present, const Subject& subject, Nanos now) {
     for (const Problem& problem : present) {
       if (last_seen_.insert_or_assign(problem.name, now).second) {
-        log(problem.severity, subject, problem.text);
+        std::string line = problem.text;
+        std::ranges::replace(line, '\n', ' ');
+        log(problem.severity, subject, line);
       }
     }
     std::erase_if(last_seen_, [&](const auto& each) {

@@ -5,30 +5,21 @@
 namespace lidard {
 
 void discover(Ipv4 only_host) {
-  std::vector<FoundUnit> units;
-  std::vector<std::string> ports;
-  for (const Connector* connector : drivers_with<Connector>()) {
-    const SearchResult result = connector->search(only_host, {});
-    if (!result.failure.empty()) {
-      fmt::print(stderr, "{}\n", result.failure);
-    }
-    std::ranges::copy(result.units, std::back_inserter(units));
-    ports.push_back(result.ports);
+  const SearchResult result = search_with_all_drivers(only_host, {});
+  for (const std::string& failure : result.failures) {
+    fmt::print(stderr, "{}\n", failure);
   }
-  if (units.empty()) {
-    throw std::runtime_error("no unit announced itself: " +
-                             why_unheard(fmt::format("{}", fmt::join(ports, ", "))));
+  if (result.units.empty()) {
+    throw std::runtime_error("no unit announced itself: " + why_unheard(result.ports));
   }
-  for (const FoundUnit& unit : units) {
-    fmt::print("# {} at {}{}\n", unit.model, to_string(unit.address),
-               host_address_for(unit.address, only_host, interface_addresses())
+  const HostNetwork network = HostNetwork::read();
+  for (const FoundUnit& unit : result.units) {
+    fmt::print("# {} at {}{}\n{}\n\n", unit.model, to_string(unit.address),
+               network.path_to(unit.address, only_host, unit.heard_on)
                    ? ""
-                   : "; out of reach until this machine has an address in its subnet");
-    if (unit.advice.empty()) {
-      fmt::print("[[sensor]]\nname = \"{0}\"\nserial = \"{0}\"\n\n", unit.serial);
-    } else {
-      fmt::print("# {}\n\n", unit.advice);
-    }
+                   : fmt::format("; out of reach until {} has an address in its subnet",
+                                 interface_name(unit.heard_on)),
+               unit.advice.empty() ? config_entry(unit.serial) : "# " + unit.advice);
   }
 }
 

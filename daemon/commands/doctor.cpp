@@ -5,9 +5,8 @@
 #include <filesystem>
 #include <utility>
 
-#include "daemon/drivers/connector.hpp"
+#include "daemon/commands/sensor_checks.hpp"
 #include "daemon/net/data_socket.hpp"
-#include "daemon/net/interfaces.hpp"
 #include "daemon/pipeline/device_trial.hpp"
 #include "daemon/service/ring_maker.hpp"
 #include "kernels/device_choice.hpp"
@@ -30,8 +29,7 @@ class Doctor {
     if (!config_.record.path.empty()) {
       examine("recording", &Doctor::check_recording);
     }
-    examine("network", &Doctor::check_addresses);
-    examine("port", &Doctor::check_port);
+    examine("port", &Doctor::check_network);
     return is_sound_;
   }
 
@@ -123,68 +121,12 @@ class Doctor {
     }
   }
 
-  void check_reach(const std::string& name, Ipv4 address,
-                   const std::vector<InterfaceAddress>& own) {
-    if (const auto host = host_address_for(address, config_.address, own)) {
-      say("ok", fmt::format("{} at {} is in the subnet of {}", name, to_string(address),
-                            to_string(*host)));
-    } else {
-      fault(fmt::format("{} is at {}: {}", name, to_string(address),
-                        explain_unreachable(config_.address, own)));
-    }
-  }
-
-  void check_addresses() {
-    const std::vector<InterfaceAddress> own = interface_addresses();
-    if (const auto complaint = explain_missing(config_.own_address(), own)) {
-      fault(*complaint);
-    }
-    for (const SensorConfig& sensor : config_.sensors) {
-      if (sensor.address && !config_.listen) {
-        check_reach(sensor.name, *sensor.address, own);
-      }
-    }
-  }
-
-  void check_port() {
-    if (config_.listen) {
-      if (!is_running_) {
-        say("ok", fmt::format("UDP port {} is free", DataSocket(*config_.listen).port()));
-      }
-      return;
-    }
-    std::vector<Ipv4> listed;
-    for (const SensorConfig& sensor : config_.sensors) {
-      if (sensor.address) {
-        listed.push_back(*sensor.address);
-      }
-    }
-    std::vector<FoundUnit> units;
-    std::vector<std::string> ports;
-    for (const Connector* connector : drivers_with<Connector>()) {
-      const SearchResult result = connector->search(config_.address, listed);
-      say("ok", result.heard_on);
-      if (!result.failure.empty()) {
-        fault(result.failure);
-      }
-      std::ranges::copy(result.units, std::back_inserter(units));
-      ports.push_back(result.ports);
-    }
-    topic_ = "network";
-    for (const FoundUnit& unit : units) {
-      check_reach(unit.serial, unit.address, interface_addresses());
-      if (unit.needs_listing && config_.sensors.empty()) {
-        say("note", unit.serial +
-                        " is taken only if the config lists it; lidard discover prints its entry");
-      }
-    }
-    if (units.empty() && is_running_) {
-      say("note", "no unit is looking for a host; lidarctl status shows those that lidard has");
-    } else if (units.empty()) {
-      fault(
-          fmt::format("no unit announces itself or answers: check the cable, the power, that the "
-                      "firewall lets in UDP ports {}, and that no other host has it",
-                      fmt::join(ports, ", ")));
+  void check_network() {
+    for (const auto& [verdict, topic, text] : check_sensors(config_, instance_, is_running_)) {
+      topic_ = topic;
+      verdict == Finding::Verdict::fault
+          ? fault(text)
+          : say(verdict == Finding::Verdict::ok ? "ok" : "note", text);
     }
   }
 

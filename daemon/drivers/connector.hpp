@@ -4,6 +4,7 @@
 #include <boost/asio/io_context.hpp>
 
 #include "daemon/config/config.hpp"
+#include "daemon/drivers/found_unit.hpp"
 #include "daemon/health/health.hpp"
 #include "daemon/net/receiver.hpp"
 #include "daemon/net/sensor_claims.hpp"
@@ -72,24 +73,17 @@ class DataSource {
     return std::nullopt;
   }
 
+  /// Why a sensor may be giving nothing, and what to do. Empty if this source cannot say.
+  virtual std::string explain_absence(const SensorConfig& /*sensor*/) const { return {}; }
+
   /// Called a few times a second. Adds the problems that are no one sensor's.
   virtual void look(std::vector<Problem>& /*problems*/, Nanos /*now*/) {}
 };
 
-/// A unit that is looking for a host.
-struct FoundUnit {
-  std::string serial;
-  Ipv4 address;
-  std::string model;           ///< For messages.
-  bool needs_listing = false;  ///< The daemon takes it only if the config lists it.
-  std::string advice;          ///< If it gets no [[sensor]] entry of its own: what to do instead.
-};
-
 struct SearchResult {
   std::vector<FoundUnit> units;
-  std::string heard_on;  ///< Such as "announcements can be received on UDP port 1234".
-  std::string failure;   ///< Why some units could not be looked for, and what to do; or empty.
-  std::string ports;     ///< That a firewall must let in, such as "1234 and 1235".
+  std::vector<std::string> failures;  ///< Why some units could not be looked for, and what to do.
+  std::string ports;                  ///< That a firewall must let in, such as "1234 and 1235".
 };
 
 struct AddressChange {
@@ -102,10 +96,11 @@ struct AddressChange {
 /// used, or 0.0.0.0 for all.
 class Connector {
  public:
-  virtual std::unique_ptr<DataSource> connect(const SourceContext& context, Ipv4 host) const = 0;
+  virtual std::unique_ptr<DataSource> connect(const SourceContext& context,
+                                              const Config& config) const = 0;
 
-  /// Takes a few seconds, and changes nothing in a unit. It also asks at those addresses.
-  virtual SearchResult search(Ipv4 host, const std::vector<Ipv4>& addresses) const = 0;
+  /// Takes a few seconds, and changes nothing in a unit. It also asks at the listed addresses.
+  virtual SearchResult search(Ipv4 host, std::span<const SensorConfig> listed) const = 0;
 
   /// Stores an address in a unit, and returns what to tell the user. Nothing if the serial is
   /// another maker's.
@@ -114,6 +109,9 @@ class Connector {
  protected:
   ~Connector() = default;
 };
+
+/// What all drivers' searches give together.
+SearchResult search_with_all_drivers(Ipv4 host, std::span<const SensorConfig> listed);
 
 /// Why a unit may not have been found, for messages.
 std::string why_unheard(const std::string& ports);

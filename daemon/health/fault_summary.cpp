@@ -45,6 +45,13 @@ bool is_lost_on_the_way(const Counts& now, const Counts& before) {
 
 }  // namespace
 
+std::string_view advice_on(Count count) {
+  return std::ranges::find_if(
+             causes,
+             [&](const Cause& cause) { return count >= cause.first && count <= cause.last; })
+      ->advice;
+}
+
 void FaultSummary::update(const Counts& counts, const Subject& subject, Nanos now) {
   reports_.resize(causes.size());
   for (auto&& [cause, report] : std::views::zip(causes, reports_)) {

@@ -1,13 +1,28 @@
 #include "daemon/health/frame_watch.hpp"
 
 #include <fmt/format.h>
-#include <ranges>
+
+#include "daemon/health/fault_summary.hpp"
 
 namespace lidard {
 namespace {
 
-constexpr int seconds_with_drops = 3;  // Of the last five. One stall does not count.
-constexpr double share_for_an_error = 0.1;
+constexpr double least_share_of_datagrams = 0.01;
+
+/// For the place where most of them went.
+std::string_view advice_on_loss(const LossWatch& losses) {
+  Count worst = Count::lost;
+  auto elsewhere = static_cast<std::int64_t>(losses.growth(Count::lost));
+  std::uint64_t of_worst = 0;
+  for (const Count place : {Count::socket_overflow, Count::late, Count::surplus, Count::stray}) {
+    elsewhere -= static_cast<std::int64_t>(losses.growth(place));
+    if (losses.growth(place) > of_worst) {
+      worst = place;
+      of_worst = losses.growth(place);
+    }
+  }
+  return advice_on(std::cmp_greater(elsewhere, of_worst) ? Count::lost : worst);
+}
 
 }  // namespace
 
@@ -23,21 +38,18 @@ void FrameWatch::look(const StreamVitals& vitals, std::vector<Problem>& problems
                         "a frame could not be made: " + *failure + "; each next one is tried"});
   }
 
-  if (seconds_.empty() || now - seconds_.back().time >= 1s) {
-    seconds_.push_back({now, vitals[Count::frames], vitals[Count::dropped_frames]});
-  }
-  const auto has_drops = [](const auto& pair) {
-    return std::get<1>(pair).dropped > std::get<0>(pair).dropped;
-  };
-  if (std::ranges::count_if(std::views::pairwise(seconds_), has_drops) >= seconds_with_drops) {
-    const auto dropped = static_cast<double>(seconds_.back().dropped - seconds_.front().dropped);
-    const auto made = static_cast<double>(seconds_.back().frames - seconds_.front().frames);
-    const double share = dropped / (dropped + made);
-    problems.push_back({"dropping frames",
-                        share >= share_for_an_error ? Severity::error : Severity::warning,
+  losses_.observe(vitals, now);
+  if (const auto loss = losses_.sustained(Count::dropped_frames, Count::frames)) {
+    problems.push_back({"dropping frames", loss->severity(),
                         fmt::format("{:.0f}% of its frames are dropped; make the stream lighter, "
                                     "free the compute device, or try another",
-                                    std::ceil(share * 100))});
+                                    std::ceil(loss->share * 100))});
+  }
+  if (const auto loss = losses_.sustained(missing_, Count::datagrams);
+      loss && loss->share >= least_share_of_datagrams) {
+    problems.push_back({"losing data", loss->severity(),
+                        fmt::format("{:.0f}% of its data is missing from its frames: {}",
+                                    std::floor(loss->share * 100), advice_on_loss(losses_))});
   }
 }
 

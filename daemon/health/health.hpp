@@ -30,6 +30,12 @@ struct Rates {
   double real_return_share = 0;
 };
 
+/// A sensor's mounting, as gravity shows it.
+struct Level {
+  double roll_deg, pitch_deg;
+  double off_deg;  ///< From the pose in use.
+};
+
 struct SensorHealth {
   Subject subject;
   std::string address;
@@ -40,6 +46,8 @@ struct SensorHealth {
   std::vector<std::string_view> conditions;
   std::vector<Problem> problems;
   Rates rates;
+  Pose pose;
+  std::optional<Level> level;  ///< While it is at rest.
   std::shared_ptr<const Vitals> vitals;
 };
 

@@ -33,6 +33,13 @@ Json to_json(const Counts& counts) {
   return object;
 }
 
+Json to_json(const Level& level) {
+  // Adding zero turns -0 into 0.
+  return {{"roll_deg", rounded(level.roll_deg, 10) + 0.0},
+          {"pitch_deg", rounded(level.pitch_deg, 10) + 0.0},
+          {"off_deg", rounded(level.off_deg, 10)}};
+}
+
 /// What is missing from frames and was dropped nowhere on this machine is the network's loss.
 Json losses_by_place(const Counters& counters) {
   const std::uint64_t socket = counters[Count::socket_overflow];
@@ -79,6 +86,7 @@ Json sensor_json(const SensorHealth& sensor) {
             {"imu_samples", rounded(sensor.rates.imu_samples, 1)}}},
           {"real_return_share", rounded(sensor.rates.real_return_share, 1000)},
           {"clock", clock_json(vitals)},
+          {"level", sensor.level ? to_json(*sensor.level) : Json()},
           {"losses", losses_by_place(vitals)},
           {"counters", to_json(vitals.snapshot())}};
 }

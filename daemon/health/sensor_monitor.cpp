@@ -1,7 +1,9 @@
 #include "daemon/health/sensor_monitor.hpp"
+#include "daemon/assembly/frame_info.hpp"
 
 #include <fmt/core.h>
 
+#include <numbers>
 #include <utility>
 
 namespace lidard {
@@ -9,7 +11,20 @@ namespace {
 
 constexpr Nanos silent_after = 1s;
 constexpr Nanos condition_hold = 2s;  // Real status bits toggle within 100 ms.
-constexpr double blind_share = 0.02;
+constexpr Nanos absent_after = 5s;
+constexpr Nanos longest_waking = 30s;  // A motor takes up to 10 s.
+constexpr double max_off_level_deg = 20;
+
+std::optional<Problem> as_error(std::string name, std::string text) {
+  return Problem{std::move(name), Severity::error, std::move(text)};
+}
+
+Level level_of(const Vector3& up, const Pose& pose) {
+  constexpr double degrees = 180 / std::numbers::pi;
+  return {std::atan2(up[1], up[2]) * degrees,
+          std::atan2(-up[0], std::hypot(up[1], up[2])) * degrees,
+          std::acos(std::clamp(Mount(pose).turn(up)[2], -1.0, 1.0)) * degrees};
+}
 
 }  // namespace
 
@@ -30,7 +45,7 @@ Rates SensorMonitor::rates() const {
           .real_return_share = grown(Count::points) / std::max(grown(Count::returns), 1.0)};
 }
 
-void SensorMonitor::look(Vitals& vitals, SensorHealth& health, Nanos now) {
+void SensorMonitor::look(Vitals& vitals, SensorHealth& health, Nanos now, const Absence& absence) {
   history_.push_back({now, vitals.snapshot()});
   health.rates = rates();
   judge_flow(health, now);
@@ -43,7 +58,14 @@ void SensorMonitor::look(Vitals& vitals, SensorHealth& health, Nanos now) {
   judge_conditions(vitals, health, now);
   std::ranges::copy(health.link.problems, std::back_inserter(health.problems));
   judge_clock(vitals, health, now);
+  judge_imu(vitals, health);
   frames_.look(vitals, health.problems, now);
+  // An error that has been found already is the better explanation.
+  if (!std::ranges::contains(health.problems, Severity::error, &Problem::severity)) {
+    if (std::optional<Problem> problem = explain_silence(health, now, absence)) {
+      health.problems.push_back(std::move(*problem));
+    }
+  }
   problem_log_.update(health.problems, health.subject, now);
   fault_summary_.update(history_.back().counts, health.subject, now);
   previous_ = history_.back();
@@ -53,8 +75,7 @@ void SensorMonitor::judge_flow(SensorHealth& health, Nanos now) {
   const auto grown = [&](Count count) { return growth(previous_, history_.back(), count); };
   if (grown(Count::frames) > 0) {
     last_frame_ = now;
-    is_blind_ = static_cast<double>(grown(Count::points)) <
-                blind_share * static_cast<double>(grown(Count::returns));
+    is_blind_ = is_nearly_all_empty(grown(Count::points), grown(Count::returns));
   }
   const bool streaming = now - last_frame_ < silent_after;
   health.state = streaming ? SensorState::streaming : health.link.state;
@@ -68,16 +89,105 @@ void SensorMonitor::judge_flow(SensorHealth& health, Nanos now) {
     health.problems.push_back({"empty returns", Severity::warning,
                                "nearly all returns are empty; the window is covered, or nothing is "
                                "in range"});
-  } else if (!streaming && health.link.answers_without_data) {
+  }
+  last_in_state_[health.state] = now;
+  first_look_ = first_look_.value_or(now);
+}
+
+/// For how long it has been in no other state.
+Nanos SensorMonitor::time_in(std::initializer_list<SensorState> states, Nanos now) const {
+  Nanos since = first_look_.value_or(now);
+  for (const auto& [state, last] : last_in_state_) {
+    since = std::ranges::contains(states, state) ? since : std::max(since, last);
+  }
+  return now - since;
+}
+
+std::optional<Problem> SensorMonitor::explain_silence(const SensorHealth& health, Nanos now,
+                                                      const Absence& absence) const {
+  using enum SensorState;
+  switch (health.state) {
+    case waiting:
+    case connecting:
+      return time_in({waiting, connecting}, now) < absent_after ? std::nullopt
+                                                                : as_error("not found", absence());
+    case waking:
+      return time_in({connecting, waking}, now) < longest_waking
+                 ? std::nullopt
+                 : as_error("does not start",
+                            "the unit answers, but does not begin to sample; check that its power "
+                            "supply can start the motor, and that no other host is using it");
+    case error:
+      return as_error("unit in error",
+                      "the unit is in an error state; power-cycle it if that lasts");
+    case silent: {
+      const Nanos lasted = time_in({silent}, now);
+      return lasted > silent_after || health.link.answers_without_data
+                 ? explain_no_frames(health, lasted)
+                 : std::nullopt;
+    }
+    default:
+      return std::nullopt;
+  }
+}
+
+std::optional<Problem> SensorMonitor::explain_no_frames(const SensorHealth& health,
+                                                        Nanos lasted) const {
+  // Only what has come in the last second counts, since the points stopped before that.
+  const Snapshot& before = history_[history_.size() - std::min<std::size_t>(history_.size(), 4)];
+  if (const std::string rejects =
+          describe_growth(history_.back().counts, before.counts, Count::too_short);
+      !rejects.empty()) {
+    return as_error("no data", "its datagrams arrive, but cannot be read: " + rejects);
+  }
+  if (growth(before, history_.back(), Count::imu_samples) > 0) {
+    return as_error(
+        "no data",
+        "its IMU samples arrive, but no points do, so the network works; power-cycle the "
+        "unit if that lasts");
+  }
+  if (health.link.answers_without_data) {
+    return as_error("no data",
+                    fmt::format("the unit answers commands, but no points arrive on UDP port {}; "
+                                "let UDP from {} through the firewall",
+                                health.link.data_port, health.address));
+  }
+  if (last_frame_ > -24h) {
+    return Problem{"frames stopped", Severity::warning,
+                   "frames have stopped; check the cable and the power"};
+  }
+  return lasted < absent_after
+             ? std::nullopt
+             : as_error("no data", "it gives no frames; check the cable and the power");
+}
+
+void SensorMonitor::judge_imu(const Vitals& vitals, SensorHealth& health) {
+  // Twice, since the IMU is ahead of the points for a moment at any step of their clock.
+  const Nanos skew = vitals.imu_skew;
+  const bool is_skewed = skew != 0ns && health.state == SensorState::streaming;
+  if (std::exchange(was_skewed_, is_skewed) && is_skewed) {
     health.problems.push_back(
-        {"no data", Severity::error,
-         fmt::format("the unit answers commands, but no points arrive on UDP port {}; let UDP from "
-                     "{} through the firewall",
-                     health.link.data_port, health.address)});
-  } else if (health.state == SensorState::silent && last_frame_ > -24h &&
-             now - last_frame_ > 2 * silent_after) {
-    health.problems.push_back({"frames stopped", Severity::warning,
-                               "frames have stopped; check the cable and the power"});
+        {"IMU clock off", Severity::warning,
+         fmt::format("its IMU's stamps are {:+.3f} s off its points' clock, so their times are "
+                     "corrected by their arrivals",
+                     to_seconds(-skew))});
+  }
+
+  const Gravity gravity = vitals.gravity.get();
+  if (!gravity.up) {
+    return;
+  }
+  const Level level = level_of(*gravity.up, health.pose);
+  if (gravity.is_current && health.rates.imu_samples > 0) {
+    health.level = level;
+  }
+  if (level.off_deg > max_off_level_deg) {
+    health.problems.push_back(
+        {"pose disagrees", Severity::warning,
+         fmt::format(
+             "at rest, gravity is {:.0f} degrees off its pose; if the vehicle stands level, "
+             "give the pose roll = {:.1f} and pitch = {:.1f}",
+             level.off_deg, level.roll_deg, level.pitch_deg)});
   }
 }
 

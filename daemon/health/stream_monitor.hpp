@@ -15,7 +15,7 @@ class StreamMonitor {
  private:
   Counts previous_{};
   bool lacks_gyro_ = false;
-  FrameWatch frames_;
+  FrameWatch frames_{Count::late};
   ProblemLog problem_log_;
   FaultSummary fault_summary_;
 };

@@ -31,7 +31,7 @@ void ControlSocket::read() {
     if (!datagram) {
       return;
     }
-    counters_->add(Count::bad_control, handler_(datagram->from, datagram->bytes) ? 0 : 1);
+    counters_->add(Count::bad_control, handler_(*datagram) ? 0 : 1);
   }
 }
 

@@ -15,7 +15,7 @@ class ControlSocket {
  public:
   /// False if the datagram is malformed, in which case it is counted. It may not destroy the
   /// socket.
-  using Handler = std::function<bool(const Endpoint& sender, ByteSpan datagram)>;
+  using Handler = std::function<bool(const UdpSocket::Received& datagram)>;
 
   ControlSocket(boost::asio::io_context& io, UdpSocket socket, std::shared_ptr<Counters> counters,
                 Handler handler);

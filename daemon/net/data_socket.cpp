@@ -8,6 +8,24 @@ constexpr std::int64_t charge_per_packet = 4096;  // Many network drivers spend 
 constexpr std::int64_t bytes_per_packet = 1480;   // Of a datagram that is sent in fragments.
 constexpr int max_calls_per_drain = 64;
 
+UdpSocket bound_to(const Endpoint& local, const UdpSocket* outgoing) {
+  UdpSocket socket;
+  socket.set_option(IPPROTO_IP, IP_FREEBIND, 1);  // The address may come later.
+  if (local.address.is_multicast()) {
+    socket.set_option(SOL_SOCKET, SO_REUSEADDR, 1);
+    socket.set_option(IPPROTO_IP, IP_MULTICAST_ALL, 0);  // Only what this socket has joined for.
+  }
+  // A reload may put it in the place of sockets from `socket_for_sender`, which are still there.
+  socket.set_option(SOL_SOCKET, SO_REUSEPORT, local.port != 0 ? 1 : 0);
+  if (outgoing != nullptr) {
+    socket.bind_beside(local, *outgoing);
+  } else {
+    socket.bind(local);
+  }
+  socket.set_option(SOL_SOCKET, SO_REUSEPORT, 0);
+  return socket;
+}
+
 }  // namespace
 
 ReceiveBuffers::ReceiveBuffers() {
@@ -23,21 +41,13 @@ ReceiveBuffers::ReceiveBuffers() {
   }
 }
 
-DataSocket::DataSocket(const Endpoint& local, const DataSocket* outgoing) {
+DataSocket::DataSocket(const Endpoint& local, const DataSocket* outgoing)
+    : DataSocket(bound_to(local, outgoing ? &outgoing->socket_ : nullptr)) {}
+
+DataSocket::DataSocket(UdpSocket socket) : socket_(std::move(socket)), local_(socket_.local()) {
   socket_.set_option(SOL_SOCKET, SO_RCVBUF, wanted_buffer_bytes);
   socket_.set_option(SOL_SOCKET, SO_TIMESTAMPNS, 1);
   socket_.set_option(SOL_SOCKET, SO_RXQ_OVFL, 1);
-  socket_.set_option(IPPROTO_IP, IP_FREEBIND, 1);  // The address may come later.
-  if (local.address.is_multicast()) {
-    socket_.set_option(SOL_SOCKET, SO_REUSEADDR, 1);
-    socket_.set_option(IPPROTO_IP, IP_MULTICAST_ALL, 0);  // Only what this socket has joined for.
-  }
-  if (outgoing != nullptr) {
-    socket_.bind_beside(local, outgoing->socket_);
-  } else {
-    socket_.bind(local);
-  }
-  local_ = socket_.local();
   socklen_t size = sizeof(buffer_bytes_);
   ::getsockopt(fd(), SOL_SOCKET, SO_RCVBUF, &buffer_bytes_, &size);
 }

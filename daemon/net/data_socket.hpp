@@ -39,6 +39,8 @@ class DataSocket {
  public:
   /// `outgoing` is a socket of ours that is about to be closed, and may be in the way until then.
   explicit DataSocket(const Endpoint& local, const DataSocket* outgoing = nullptr);
+  /// From a socket that is bound already.
+  explicit DataSocket(UdpSocket socket);
 
   int fd() const { return socket_.fd(); }
   const Endpoint& local() const { return local_; }

@@ -5,6 +5,8 @@
 namespace lidard {
 namespace {
 
+using PacketInfo = std::array<std::uint8_t, CMSG_SPACE(sizeof(in_pktinfo))>;
+
 sockaddr_in to_socket_address(const Endpoint& endpoint) {
   return {.sin_family = AF_INET,
           .sin_port = htons(endpoint.port),
@@ -90,13 +92,14 @@ bool UdpSocket::send(ByteSpan bytes, const Endpoint& to) const {
                   sizeof(address)) >= 0;
 }
 
-bool UdpSocket::send_from(Ipv4 from, ByteSpan bytes, const Endpoint& to) const {
+bool UdpSocket::send(ByteSpan bytes, const Endpoint& to, const Path& path) const {
   sockaddr_in address = to_socket_address(to);
   iovec vector{const_cast<std::uint8_t*>(bytes.data()), bytes.size()};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(in_pktinfo))> control{};
+  alignas(cmsghdr) PacketInfo control{};
   const msghdr message{&address, sizeof(address), &vector, 1, control.data(), control.size()};
   const cmsghdr item{CMSG_LEN(sizeof(in_pktinfo)), IPPROTO_IP, IP_PKTINFO};
-  const in_pktinfo source{.ipi_spec_dst = std::bit_cast<in_addr>(from)};
+  const in_pktinfo source{.ipi_ifindex = static_cast<int>(path.interface),
+                          .ipi_spec_dst = std::bit_cast<in_addr>(path.host)};
   std::memcpy(control.data(), &item, sizeof(item));
   std::memcpy(&control.at(CMSG_LEN(0)), &source, sizeof(source));
   return ::sendmsg(fd(), &message, 0) >= 0;
@@ -105,13 +108,15 @@ bool UdpSocket::send_from(Ipv4 from, ByteSpan bytes, const Endpoint& to) const {
 std::optional<UdpSocket::Received> UdpSocket::receive() const {
   std::array<std::uint8_t, 2048> buffer;
   sockaddr_in address{};
-  socklen_t size = sizeof(address);
-  const ssize_t length = ::recvfrom(fd(), buffer.data(), buffer.size(), 0,
-                                    reinterpret_cast<sockaddr*>(&address), &size);
+  iovec vector{buffer.data(), buffer.size()};
+  alignas(cmsghdr) PacketInfo control{};
+  msghdr message{&address, sizeof(address), &vector, 1, control.data(), control.size()};
+  const ssize_t length = ::recvmsg(fd(), &message, 0);
   if (length < 0) {
     return std::nullopt;
   }
-  return Received{to_endpoint(address), Bytes(buffer.begin(), buffer.begin() + length)};
+  return Received{to_endpoint(address), Bytes(buffer.begin(), buffer.begin() + length),
+                  static_cast<unsigned>(load<in_pktinfo>(control, CMSG_LEN(0)).ipi_ifindex)};
 }
 
 std::vector<UdpSocket> broadcast_sockets(Ipv4 host, std::uint16_t port) {
@@ -124,12 +129,29 @@ std::vector<UdpSocket> broadcast_sockets(Ipv4 host, std::uint16_t port) {
   for (const Ipv4 address : addresses) {
     const UdpSocket& socket = sockets.emplace_back();
     socket.set_option(SOL_SOCKET, SO_REUSEADDR, 1);
+    socket.set_option(IPPROTO_IP, IP_PKTINFO, 1);
     if (host.is_loopback()) {
       socket.set_device("lo");
     }
     socket.bind({address, port});
   }
   return sockets;
+}
+
+UdpSocket socket_for_sender(const Endpoint& wished, Ipv4 sender) {
+  UdpSocket socket;
+  socket.set_option(SOL_SOCKET, SO_REUSEPORT, 1);
+  try {
+    socket.bind(wished);
+  } catch (const std::system_error&) {
+    socket = UdpSocket({wished.address});
+  }
+  const sockaddr_in peer = to_socket_address({sender});  // Port 0 stands for all of its ports.
+  if (::connect(socket.fd(), reinterpret_cast<const sockaddr*>(&peer), sizeof(peer)) != 0) {
+    const int code = errno;
+    throw_errno("cannot open a socket for " + to_string(sender), code);
+  }
+  return socket;
 }
 
 }  // namespace lidard

@@ -32,12 +32,13 @@ class UdpSocket {
   /// False if it was not sent, as when the link is down.
   bool send(ByteSpan bytes, const Endpoint& to) const;
 
-  /// From a socket on the wildcard address. A broadcast goes out on the interface of `from`.
-  bool send_from(Ipv4 from, ByteSpan bytes, const Endpoint& to) const;
+  /// Through that interface, whichever one the routing table prefers.
+  bool send(ByteSpan bytes, const Endpoint& to, const Path& path) const;
 
   struct Received {
     Endpoint from;
     Bytes bytes;
+    unsigned interface = 0;  ///< That it came through, if the socket has IP_PKTINFO set.
   };
   /// For control traffic. Data goes through DataSocket.
   std::optional<Received> receive() const;
@@ -52,5 +53,9 @@ Endpoint to_endpoint(const sockaddr_in& address);
 /// The sockets at which broadcasts to a port arrive for a host address; 0.0.0.0 stands for all.
 /// Other programs may share them.
 std::vector<UdpSocket> broadcast_sockets(Ipv4 host, std::uint16_t port);
+
+/// A socket that gets only what `sender` sends to it. It has the wished port unless another
+/// program does, and then any. This user's sockets for other senders can have the same port.
+UdpSocket socket_for_sender(const Endpoint& wished, Ipv4 sender);
 
 }  // namespace lidard

@@ -85,7 +85,7 @@ std::vector<std::vector<double>> frame_on(Device& device, const Driver& driver,
 void try_all_stages(Device& device) {
   // OpenCL lets a device's divisions and roots be a few units in the last place off.
   const auto is_near = [](double a, double b) {
-    return std::abs(a - b) < 1e-3 || (std::isnan(a) && std::isnan(b));
+    return a == b || std::abs(a - b) < 1e-3 || (std::isnan(a) && std::isnan(b));
   };
   HostDevice host;
   for (const Driver* driver : drivers()) {

@@ -43,7 +43,10 @@ class Decoder {
   /// and may have gaps. False if they contradict the model, which is null if it is not known.
   virtual bool begin_epoch(std::span<const Datagram> first, const Model* model) = 0;
 
-  /// Adds that to a datagram of points.
+  /// The model that this suggests, which is good enough for its field of view. Null if none.
+  virtual const Model* guess_model() const { return nullptr; }
+
+  /// Adds what it has learnt to a datagram of points.
   virtual void complete(Datagram& datagram) const = 0;
 
   virtual ImuSample imu_sample(const Datagram& datagram) const = 0;

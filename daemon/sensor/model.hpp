@@ -25,6 +25,10 @@ struct Model {
   SensorLimits limits;
   bool has_imu = false;
   std::optional<Vector3> imu_position_mm;  ///< On the points' axes, if it is known.
+
+  // What it looks at, around its x axis. Both are 0 if that is not known.
+  double horizontal_fov_deg = 0, vertical_fov_deg = 0;
+  double middle_elevation_deg = 0;
 };
 
 inline SensorLimits limits_of(const Model* model) { return model ? model->limits : SensorLimits{}; }

@@ -57,13 +57,17 @@ void Listener::leave(std::function<void()> done) {
   done();
 }
 
+std::string Listener::explain_absence(const SensorConfig& sensor) const {
+  return explain_no_data(sensor, inlet_->data->local());
+}
+
 void Listener::join_groups() const {
   if (!host_.is_any()) {
     inlet_->join(host_);
     return;
   }
   for (const InterfaceAddress& each : interface_addresses()) {
-    inlet_->join(each.address);
+    inlet_->join(each.subnet.address);
   }
 }
 

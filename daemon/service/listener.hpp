@@ -13,6 +13,7 @@ class Listener final : public DataSource {
 
   void start() override;
   void leave(std::function<void()> done) override;
+  std::string explain_absence(const SensorConfig& sensor) const override;
   void look(std::vector<Problem>& problems, Nanos now) override;
 
  private:

@@ -1,8 +1,33 @@
 #include "daemon/service/monitors.hpp"
 
 namespace lidard {
+namespace {
 
-void Monitors::look(const Router& router, const LinkOf& link_of, Health& health, Nanos now) {
+std::optional<LinkReport> link_of(const std::string& name, Monitors::DataSources sources) {
+  for (const auto& source : sources) {
+    if (std::optional<LinkReport> report = source->report(name)) {
+      return report;
+    }
+  }
+  return std::nullopt;
+}
+
+std::string ask_why_absent(const SensorConfig& sensor, Monitors::DataSources sources) {
+  try {
+    for (const auto& source : sources) {
+      if (std::string text = source->explain_absence(sensor); !text.empty()) {
+        return text;
+      }
+    }
+  } catch (const std::runtime_error& error) {
+    return error.what();
+  }
+  return "none of its data has come";
+}
+
+}  // namespace
+
+void Monitors::look(const Router& router, DataSources sources, Health& health, Nanos now) {
   const std::map<std::string, Ring>& rings = router.rings().running();
   decltype(sensors_) sensors;
   for (const auto& [name, sensor] : router.sensors().by_name()) {
@@ -11,16 +36,24 @@ void Monitors::look(const Router& router, const LinkOf& link_of, Health& health,
         sensor.unit.value_or(UnitFacts{{config.address.value_or(Ipv4{})}, false, config.serial});
     const Model* model = unit.model ? unit.model : config.model;
     const bool is_only_heard = sensor.unit && (unit.serial.empty() || unit.stored_pose);
-    SensorHealth& entry = health.sensors.emplace_back(
-        SensorHealth{.subject = {name, unit.serial},
-                     .address = unit.sender.address.is_any() ? "" : to_string(unit.sender.address),
-                     .model = model ? std::string(model->name) : "",
-                     .has_imu_stream = rings.contains(imu_stream_name(name)),
-                     .link = link_of(name).value_or(
-                         LinkReport{is_only_heard ? SensorState::silent : SensorState::waiting}),
-                     .vitals = sensor.vitals});
+    SensorHealth& entry = health.sensors.emplace_back(SensorHealth{
+        .subject = {name, unit.serial},
+        .address = unit.sender.address.is_any() ? "" : to_string(unit.sender.address),
+        .model = model ? std::string(model->name) : "",
+        .has_imu_stream = rings.contains(imu_stream_name(name)),
+        .link =
+            link_of(name, sources)
+                .value_or(LinkReport{is_only_heard ? SensorState::silent : SensorState::waiting}),
+        .pose = sensor.source().pose,
+        .vitals = sensor.vitals});
     sensors.insert(sensors_.extract(sensor.vitals));
-    sensors[sensor.vitals].look(*sensor.vitals, entry, now);
+    sensors[sensor.vitals].look(*sensor.vitals, entry, now, [&] {
+      SensorConfig sought = config;  // One that is not listed is sought where it was.
+      if (config.serial.empty() && !config.address && !unit.sender.address.is_any()) {
+        sought.address = unit.sender.address;
+      }
+      return ask_why_absent(sought, sources);
+    });
   }
   sensors_ = std::move(sensors);
 

@@ -9,10 +9,10 @@ namespace lidard {
 
 class Monitors {
  public:
-  using LinkOf = std::function<std::optional<LinkReport>(const std::string& sensor)>;
+  using DataSources = std::span<const std::unique_ptr<DataSource>>;
 
   /// Fills in the sensors and the streams.
-  void look(const Router& router, const LinkOf& link_of, Health& health, Nanos now);
+  void look(const Router& router, DataSources sources, Health& health, Nanos now);
 
  private:
   // Each lasts as long as the vitals that it watches.

@@ -108,7 +108,7 @@ std::vector<std::unique_ptr<DataSource>> Service::make_sources(const Config& con
     sources.push_back(std::make_unique<Listener>(context, router_, *config.listen, config, old));
   } else {
     for (const Connector* connector : drivers_with<Connector>()) {
-      sources.push_back(connector->connect(context, config.address));
+      sources.push_back(connector->connect(context, config));
     }
   }
   return sources;

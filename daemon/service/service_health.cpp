@@ -33,7 +33,7 @@ void Service::look_around() {
   attempt([this] {
     const Ipv4 wanted = config_.own_address();
     if (!context_.replay && !wanted.is_any() && !wanted.is_loopback()) {
-      if (const auto complaint = explain_missing(wanted, interface_addresses())) {
+      if (const auto complaint = HostNetwork::read().explain_missing(wanted)) {
         machine_problems_.push_back(
             {"host address missing", Severity::error, *complaint + "; waiting for it"});
       }
@@ -64,14 +64,7 @@ void Service::look(Nanos now) {
                 .uptime = now - context_.started,
                 .problems = machine_problems_};
   watchdog_.tick(device_.look(now, health.problems), now);
-  const auto link_of = [this](const std::string& name) {
-    std::optional<LinkReport> report;
-    for (auto source = sources_.begin(); !report && source != sources_.end(); ++source) {
-      report = (*source)->report(name);
-    }
-    return report;
-  };
-  monitors_.look(router_, link_of, health, now);
+  monitors_.look(router_, sources_, health, now);
   router_.add_problems(health.problems, now);
   for (const auto& source : sources_) {
     source->look(health.problems, now);

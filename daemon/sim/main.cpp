@@ -48,7 +48,7 @@ void add_events(CLI::App& app, const std::string& name, std::vector<Event>& even
     double length = 0;
     char colon = 0;
     if (!(fields >> at >> colon >> length) || colon != ':' || !fields.eof() || at < 0 || at > 1e8 ||
-        std::abs(length) > 1e8 || (length < 0 && name != "--clock-step")) {
+        std::abs(length) > 1e8 || (length < 0 && !name.ends_with("-step"))) {
       throw std::invalid_argument(name + ": " + quote(text) + " is not AT:SECONDS, such as 5:1.5");
     }
     events.push_back({from_seconds(at), from_seconds(length)});
@@ -176,6 +176,7 @@ void add_fault_options(CLI::App& app, UnitPlan& plan) {
   app.add_option("--drift-ppm", plan.clock.drift_ppm, "How fast it runs")
       ->check(between(-1e4, 1e4));
   add_events(app, "--clock-step", plan.clock.steps, "Step it, back if negative; may be repeated");
+  add_events(app, "--imu-step", plan.clock.imu_steps, "The same for the IMU's stamps alone");
 }
 
 void complete(UnitPlan& plan, bool announce_given, bool to_file) {
@@ -248,6 +249,9 @@ int main(int argc, char** argv) {
       fmt::print(stderr, "lidar-sim: {} at {} made {} point datagrams, of which {} were lost\n",
                  each.serial, to_string(each.address), unit.totals().point_datagrams,
                  unit.totals().lost);
+      if (each.model->generation == livox::Generation::second && !each.send_to) {
+        fmt::print(stderr, "lidar-sim: {} stored {} values\n", each.serial, unit.stored_values());
+      }
     }
     return 0;
   });

@@ -35,6 +35,7 @@ struct ClockPlan {
   Nanos offset{};  ///< From UTC, for a synced clock: 37 s for a master that counts TAI.
   double drift_ppm = 0;
   std::vector<Event> steps;
+  std::vector<Event> imu_steps;  ///< Of the IMU's stamps alone.
 };
 
 struct UnitPlan {

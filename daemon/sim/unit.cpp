@@ -10,6 +10,8 @@ using gen1::WorkState;
 
 constexpr Nanos host_silence_limit = 3s;
 constexpr Nanos imu_period = 5ms;
+constexpr Nanos gen2_imu_jitter = 800us;  // Either way, as measured on a Mid-360.
+constexpr Nanos gen2_boot_time = 7500ms;
 constexpr Nanos uptime_at_start = 20s;
 // As measured on a Tele-15 and a Horizon: stamps run a little fast, and wander a few microseconds
 // about a straight line.
@@ -42,10 +44,11 @@ Unit::Unit(UnitPlan plan)
     : plan_(std::move(plan)),
       scanner_(*plan_.model, plan_.optics, plan_.seed),
       random_(plan_.seed),
+      imu_random_(plan_.seed),
       work_state_(plan_.work_state) {
   std::ranges::sort(plan_.power_cuts, {}, &Event::at);
   if (plan_.model->generation == Generation::second && !plan_.send_to) {
-    gen2_.emplace(plan_);
+    gen2_.emplace(plan_).power_on(0ns);
   }
   power_on(0ns);
 }
@@ -64,7 +67,14 @@ void Unit::power_on(Nanos now) {
   }
   if (gen2_) {
     next_announcement_ = never;
-    gen2_->power_on(now);
+  }
+}
+
+void Unit::restart(Nanos now, Nanos off_for) {
+  work_state_ = WorkState::normal;
+  power_on(now + off_for);
+  if (gen2_) {
+    gen2_->restart(now, now + off_for + gen2_boot_time);
   }
 }
 
@@ -259,6 +269,8 @@ std::vector<Emission> Unit::receive(const Endpoint& from, ByteSpan bytes, Nanos 
     if (const auto request = gen2::parse_control(bytes);
         request && request->command == gen2::Command::gps_time && request->payload.size() == 9) {
       take_utc(pack(gen1::encode_utc(Nanos(load<std::int64_t>(request->payload, 1)))), now);
+    } else if (request && request->command == gen2::Command::reboot && !acks.empty()) {
+      restart(now, 0ns);
     }
     follow(registers, now);
     return acks;
@@ -304,6 +316,20 @@ Emission Unit::make_points(const Host& host) {
   return {Emission::Kind::points, host.data, std::move(bytes)};
 }
 
+std::optional<Emission> Unit::make_imu(const Host& host, Nanos now) {
+  next_imu_ += imu_period;
+  if (plan_.model->generation == Generation::second) {
+    next_imu_ += Nanos(std::uniform_int_distribution(-gen2_imu_jitter.count(),
+                                                     gen2_imu_jitter.count())(imu_random_));
+  }
+  DataHeader header = header_at(now);
+  for (const Event& step : plan_.clock.imu_steps) {
+    header.stamp += now >= step.at ? step.length : 0ns;
+  }
+  return imu_ ? std::optional(Emission{Emission::Kind::imu, host.imu, scanner_.imu(header)})
+              : std::nullopt;
+}
+
 Emission Unit::make_message(const Endpoint& to, gen1::ControlFrame frame) {
   frame.sequence = sequence_++;
   return {Emission::Kind::control, to, gen1::encode(frame)};
@@ -320,10 +346,7 @@ std::optional<Emission> Unit::step() {
     return make_points(*host_);
   }
   if (host_ && now == next_imu_) {
-    next_imu_ += imu_period;
-    return imu_ ? std::optional(
-                      Emission{Emission::Kind::imu, host_->imu, scanner_.imu(header_at(now))})
-                : std::nullopt;
+    return make_imu(*host_, now);
   }
   if (host_ && now == next_warning_) {
     next_warning_ += 100ms;
@@ -342,8 +365,7 @@ std::optional<Emission> Unit::step() {
   } else if (now == host_timeout_) {
     drop_host(now);
   } else {
-    work_state_ = WorkState::normal;
-    power_on(now + plan_.power_cuts.at(cuts_done_++).length);
+    restart(now, plan_.power_cuts.at(cuts_done_++).length);
   }
   return std::nullopt;
 }

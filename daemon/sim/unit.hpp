@@ -20,6 +20,7 @@ class Unit {
 
   bool is_connected() const { return host_.has_value(); }
   bool is_sampling() const { return next_points_ != never; }
+  std::size_t stored_values() const { return gen2_ ? gen2_->writes() : 0; }
   gen1::WorkState work_state() const { return work_state_; }
 
   /// The payload of the last accepted request of each kind, since power-on.
@@ -31,6 +32,7 @@ class Unit {
   };
 
   void power_on(Nanos now);
+  void restart(Nanos now, Nanos off_for);
   void follow(const Gen2Registers& registers, Nanos now);
   void drop_host(Nanos now);
   void set_sampling(bool on, Nanos now);
@@ -42,11 +44,13 @@ class Unit {
   std::uint8_t data_type() const;
   DataHeader header_at(Nanos time) const;
   Emission make_points(const Host& host);
+  std::optional<Emission> make_imu(const Host& host, Nanos now);
   Emission make_message(const Endpoint& to, gen1::ControlFrame frame);
 
   UnitPlan plan_;
   Scanner scanner_;
   std::mt19937_64 random_;
+  std::minstd_rand imu_random_;
   std::optional<Host> host_;
   std::optional<Gen2Registers> gen2_;
   std::map<gen1::Command, Bytes> requests_;

@@ -53,6 +53,11 @@ void WiredUnit::transmit(Emission emission, Nanos now) {
   in_flight_.emplace(arrival, std::move(emission));
 }
 
+std::size_t WiredUnit::stored_values() const {
+  const Unit* unit = std::get_if<Unit>(&unit_);
+  return unit ? unit->stored_values() : 0;
+}
+
 Nanos WiredUnit::next_due() const {
   return std::min(std::visit([](const auto& unit) { return unit.next_due(); }, unit_),
                   in_flight_.empty() ? never : in_flight_.begin()->first);

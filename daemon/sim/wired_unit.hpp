@@ -17,6 +17,9 @@ class WiredUnit {
   /// Call `run_until(now)` first.
   void receive(const Endpoint& from, ByteSpan bytes, Nanos now);
 
+  /// How many a host has written into a Gen2 unit.
+  std::size_t stored_values() const;
+
   Nanos next_due() const;
   void run_until(Nanos now, const Deliver& deliver);
 

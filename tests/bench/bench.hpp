@@ -44,5 +44,6 @@ void camera(const Options& options, Report& report);
 void files(const Options& options, Report& report);
 void readers(const Options& options, Report& report);
 void bridge(const Options& options, Report& report);
+void ros_loss(const Options& options, Report& report);
 
 }  // namespace lidard::bench

@@ -26,6 +26,7 @@ std::vector<Part> all_parts() {
           {"files", files},
           {"readers", readers, false},
           {"bridge", bridge, false},
+          {"ros-loss", ros_loss, false},
           {"kernels", kernels},
           {"stages", stages},
           {"camera", camera}};

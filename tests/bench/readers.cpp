@@ -138,30 +138,4 @@ void readers(const Options& /*options*/, Report& report) {
   }
 }
 
-void bridge(const Options& options, Report& report) {
-  for (const auto& [topics, model, count] : std::vector<std::tuple<std::string, std::string, int>>{
-           {"none", "Avia", 1},
-           {"PointCloud2", "Avia", 1},
-           {"PointCloud2,CustomMsg", "Mid-40", 1},
-           {"PointCloud2,CustomMsg", "Avia", 1},
-           {"PointCloud2,CustomMsg", "Avia", 10},
-           {"Imu", "Avia", 1}}) {
-    test::Words command = options.scene();
-    command.insert(command.begin(),
-                   {test::program("../venv/bin/python"), std::string(BENCH_SOURCES) + "/bridge.py",
-                    std::to_string(options.seconds), topics, "--model", model, "--count",
-                    std::to_string(count)});
-    test::Process script(command, {"PYTHONPATH=" BENCH_SOURCES "/../python"});
-    if (script.wait(2h) != 0) {
-      throw std::runtime_error(script.err());
-    }
-    const bool has_target = topics == "PointCloud2,CustomMsg" && model == "Avia" && count == 1;
-    report.add({"CPU for " + topics,
-                fmt::format("{} {}", count, model),
-                {std::stod(script.out()), "%"},
-                {},
-                has_target ? std::optional(Target{Target::at_most, 1}) : std::nullopt});
-  }
-}
-
 }  // namespace lidard::bench

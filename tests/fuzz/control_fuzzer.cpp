@@ -98,7 +98,7 @@ struct Second {
     }
   }
 
-  void sighted(Ipv4 address, Nanos now) { session.discovered({{address}, {}}, now); }
+  void sighted(Ipv4 /*address*/, Nanos now) { session.discovered(now); }
 
   void receive(const Frame& frame, Nanos now) {
     for (const auto& identity :
@@ -106,7 +106,7 @@ struct Second {
       check_serial(identity ? identity->serial : "NONE");
     }
     session.received(frame, now);
-    promise(session.values().size() < 32 && gen2::faults_of(session.values()).size() < 64,
+    promise(session.values().size() < 32 && gen2::faults_of(session.values(), true).size() < 64,
             "what a unit says is bounded");
   }
 
@@ -197,7 +197,7 @@ void run_control(ByteSpan input) {
   const Settings settings = chosen_settings(choices);
   const bool is_hub = index == all_models.size();
   if (model ? model->generation == Generation::second : index == all_models.size() + 1) {
-    converse(Second{settings, {model, settings, {1, 2, 3}}}, choices);
+    converse(Second{settings, {model, settings, {}, {1, 2, 3}}}, choices);
   } else {
     converse(First{settings, {is_hub ? &gen1::hub_model : model, settings, {1, 2, 3}}, is_hub},
              choices);

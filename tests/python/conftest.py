@@ -12,6 +12,12 @@ def rig(tmp_path):
     made.close()
 
 
+@pytest.fixture
+def own_network(rig):
+    if not rig.isolate():
+        pytest.skip("needs the right to make namespaces")
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield

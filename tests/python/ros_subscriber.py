@@ -25,7 +25,10 @@ class Subscriber:
         self.done = 0
         names = []
         for topic, kind in subscriptions:
-            names += ["rt" + topic, kind.replace("/msg/", "::msg::dds_::") + "_"]
+            names += [
+                "rt" + topic if topic.startswith("/") else topic,
+                kind.replace("/msg/", "::msg::dds_::") + "_",
+            ]
         # Fast DDS leaves files in shared memory when it is ended.
         script = 'mount -t tmpfs shm /dev/shm; exec "$0" "$@"'
         with self.path.open("wb") as out:

@@ -2,14 +2,13 @@
 
 import os
 import subprocess
-import threading
 import time
 
 import numpy as np
 import pytest
 
-import lidard
 from rig import eventually
+from ros_rig import bridge, collect, connect
 from ros_subscriber import Subscriber
 
 CLOUD = "sensor_msgs/msg/PointCloud2"
@@ -22,36 +21,7 @@ stream = [{ name = 'flat-view', scan = { bearings = 360 } }]
 """
 
 
-@pytest.fixture(autouse=True)
-def _network(rig):
-    if not rig.isolate():
-        pytest.skip("needs the right to make namespaces")
-
-
-def connect(rig, address):
-    """Gives the network an interface, and returns the prefix for the network at its other end."""
-    near = rig.prefix
-    rig.isolate()
-    far, rig.prefix = rig.prefix, near
-    rig.run("/bin/sh", "-c", f"ip link add name wire type veth peer name wire netns {far[-1]}")
-    for host, rig.prefix in ((2, far), (1, near)):
-        script = f"ip addr add {address}.{host}/24 dev wire; ip link set dev wire up"
-        rig.run("/bin/sh", "-ec", script + "; ip route add 224.0.0.0/4 dev wire")
-    return far
-
-
-def bridge(rig, *arguments, **options):
-    return rig.start("lidard-ros2", "--instance", rig.instance, *arguments, **options)
-
-
-def collect(rig, stream):
-    """A dictionary that fills with the stream's frames, by their times."""
-    frames = {}
-    reader = lidard.Reader(stream, rig.instance)
-    threading.Thread(
-        target=lambda: [frames.update({each.start_host_ns: each}) for each in reader], daemon=True
-    ).start()
-    return frames
+pytestmark = pytest.mark.usefixtures("own_network")
 
 
 def vector(value):
@@ -116,7 +86,9 @@ def test_every_type_arrives_at_full_rate_with_the_frames_values(rig):
     assert (imu.header.frame_id, imu.orientation_covariance[0]) == ("front_imu", -1)
 
     scan = heard.messages(3)[-1]
-    np.testing.assert_array_equal(scan.ranges, frames[2][heard.stamps(3)[-1]]["scan"])
+    frame = frames[2][heard.stamps(3)[-1]]
+    is_free = np.isnan(frame["scan"]) & (frame["scan_seen"] == 1)
+    np.testing.assert_array_equal(scan.ranges, np.where(is_free, np.inf, frame["scan"]))
     assert np.degrees([scan.angle_min, scan.angle_max]) == pytest.approx([-179.5, 179.5])
 
     poses = {each.child_frame_id: each.transform for each in heard.messages(5)[-1].transforms}
@@ -196,3 +168,81 @@ def test_depth_goes_out_as_an_image_with_its_camera_info(rig, model, ros_model, 
     poses = {each.child_frame_id: each.transform for each in heard.messages(2)[-1].transforms}
     turn = poses["cam_optical"].rotation
     assert np.array(vector(turn)) / turn.w == pytest.approx([-1, 1, -1])
+
+
+def test_an_empty_frame_gives_no_cloud_and_a_scan_that_is_free_where_the_sensor_looks(rig):
+    config = """sensor = [{ name = 'front', model = 'Avia' }]
+        stream = [{ name = 'near', range_m = [0.25, 0.5], scan = { bearings = 360 } }]"""
+    rig.daemon(config, "--replay", rig.capture(1), "--loop")
+    bridge(rig)
+    topics = [
+        ("/livox/lidar_near", CLOUD),
+        ("/livox/custom_near", CUSTOM),
+        ("/livox/lidar_front", CLOUD),
+        ("/livox/scan_near", "sensor_msgs/msg/LaserScan"),
+    ]
+    heard = Subscriber(rig, topics)
+    eventually(lambda: min(heard.counts()[2:]) > 25)
+    assert heard.counts()[:2] == [0, 0]
+    [scan] = heard.messages(3, 5, 6)
+    assert (scan.range_min, scan.range_max) == (0.25, 0.5)
+    expected = np.where(np.abs(np.arange(360) - 179.5) < 35.2, np.inf, np.nan)
+    np.testing.assert_array_equal(scan.ranges, expected)
+
+
+@pytest.mark.parametrize(
+    ("main", "frame_id", "up"),
+    [
+        (["all"], "all_under_imu", [0, 0, 1]),
+        (["side"], "side_imu", [0, 1, 0]),
+        (["side", "under.imu"], "side_under_imu", [0, 1, 0]),
+    ],
+)
+def test_the_main_cloud_has_one_imu_on_its_own_axes(rig, main, frame_id, up):
+    rig.daemon(f"""stream = [{{ name = 'all' }}]
+        sensor = [{{ name = 'plain', address = '{rig.subnet}.2' }},
+                  {{ name = 'under', address = '{rig.subnet}.3', pose = {{ roll = 180 }} }},
+                  {{ name = 'side', address = '{rig.subnet}.4', pose = {{ roll = 90 }} }}]""")
+    for host, (model, roll) in enumerate([("mid-40", 0), ("mid-360l", 180), ("mid-360l", 90)], 2):
+        identity = ["--model", model, "--serial", f"SIMULATED0000{host}1"]
+        rig.sim(*identity, "--pose", f"0,0,0,{roll},0,0", host=host)
+    bridge(rig, "--acceleration", "g", "--main", *main)
+    heard = Subscriber(rig, [("/livox/imu", IMU), ("/tf_static", "tf2_msgs/msg/TFMessage")])
+    eventually(lambda: heard.counts()[0] > 300 and heard.counts()[1])
+    for imu in heard.messages(0):
+        assert imu.header.frame_id == frame_id
+        assert vector(imu.linear_acceleration) == pytest.approx(up, abs=0.03)
+    assert frame_id in [each.child_frame_id for each in heard.messages(1)[-1].transforms]
+
+
+def test_a_streams_problem_is_in_the_json_the_metrics_and_the_diagnostics(rig):
+    capture = rig.capture(1, "--model", "mid-40")
+    rig.daemon("stream = [{ name = 'v', deskew = true }]", "--replay", capture, "--loop")
+    bridge(rig)
+    heard = Subscriber(rig, [DIAGNOSTICS])
+
+    def stream_status():
+        statuses = heard.messages(0)[-1].status if heard.counts()[0] else []
+        return next((each for each in statuses if each.name.endswith(": v") and each.level), None)
+
+    status = eventually(stream_status)
+    assert status.level == 1
+    assert "without deskewing" in status.message
+    for option, text in (
+        ("--json", '"name":"not deskewed"'),
+        ("--prometheus", 'stream="v",name="not deskewed",severity="warning"} 1'),
+    ):
+        words = ["--instance", rig.instance, "status", option]
+        assert (
+            text in rig.start("lidarctl", *words, stdout=subprocess.PIPE, text=True).stdout.read()
+        )
+
+
+def test_a_node_of_humble_gets_the_graph_with_its_own_longer_ids(rig):
+    bridge(rig)
+    graph = ("ros_discovery_info", "rmw_dds_common/msg/ParticipantEntitiesInfo")
+    heard = Subscriber(rig, [graph])
+    eventually(lambda: heard.counts()[0])
+    [node] = heard.messages(0)[0].node_entities_info_seq
+    assert node.node_name == "lidard_" + rig.instance.replace("-", "_")
+    assert [len(each.data) for each in node.writer_gid_seq] == [24, 24]

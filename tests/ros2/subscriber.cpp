@@ -73,7 +73,8 @@ int main(int argc, char** argv) try {
     qos.reliability().kind = fast::RELIABLE_RELIABILITY_QOS;
     qos.history().depth = 200;
     qos.endpoint().history_memory_policy = rtps::PREALLOCATED_WITH_REALLOC_MEMORY_MODE;
-    if (std::string_view(argv[i]).ends_with("tf_static")) {
+    if (const std::string_view topic = argv[i];
+        topic == "rt/tf_static" || topic == "ros_discovery_info") {
       qos.durability().kind = fast::TRANSIENT_LOCAL_DURABILITY_QOS;
     }
     participant->create_subscriber(fast::SUBSCRIBER_QOS_DEFAULT)

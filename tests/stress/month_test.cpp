@@ -58,8 +58,8 @@ TEST(Month, AHubsRollOutlastsItsRequestNumbers) {
 }
 
 TEST(Month, AGen2SessionOutlastsItsRequestNumbers) {
-  gen2::Session session(&model_named("Mid-360"), {}, {1, 2, 3});
-  session.discovered({}, 1h);
+  gen2::Session session(&model_named("Mid-360"), {}, {}, {1, 2, 3});
+  session.discovered(1h);
   keep_up(session, [&](gen2::ControlFrame& frame, Nanos now) {
     ASSERT_TRUE(now == 1h || session.state() == gen2::Session::State::sampling);
     session.data_arrived(now);

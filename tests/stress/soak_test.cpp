@@ -44,6 +44,9 @@ std::vector<sim::UnitPlan> faulty_units(const Sandbox& sandbox, Nanos duration) 
         plans.emplace_back(signing_unit(sandbox, 2 + static_cast<int>(plans.size()), model));
     plan.faults = {
         .loss = 0.002, .reorder = 0.01, .duplicate = 0.002, .ack_loss = 0.1, .jitter = 300us};
+    if (plan.model->generation == Generation::second) {
+      plan.work_state = gen1::WorkState::standby;  // Or it would send before it has a host.
+    }
     plan.clock.drift_ppm = 10.0 * static_cast<double>(plans.size()) - 45;
   }
   plans[1].clock.type = gen1::stamp_ptp;

@@ -91,13 +91,14 @@ TEST_F(Storms, KilledReadersLeaveNoTrace) {
 
 TEST_F(Storms, EachRebootOfASensorEndsInANewEpochOfTheSameStream) {
   const int reboots_each = short_or_long(1, 25);
-  constexpr Nanos round = 4s;
   std::vector<sim::UnitPlan> plans;
   std::string config;
   std::list<Witness> witnesses;
   for (const char* model : {"Avia", "Mid-40", "Mid-70", "Mid-360"}) {
     sim::UnitPlan& plan =
         plans.emplace_back(signing_unit(sandbox, 2 + static_cast<int>(plans.size()), model));
+    // A Gen2 unit takes over 12 s to sample again.
+    const Nanos round = plan.model->generation == Generation::first ? 4s : 16s;
     for (int reboot = 0; reboot < reboots_each; ++reboot) {
       const Nanos at = 3s + reboot * round + up_to(500ms);
       plan.power_cuts.push_back({at, up_to(1s)});

@@ -34,6 +34,15 @@ class InNamespaces : public testing::Test {
     return shell(fmt::format("exec nsenter --target {} --net {}", network.pid(), line(command)));
   }
 
+  /// `lidard` on all of a network's addresses. The first words may name a command.
+  static Words daemon_within(const Process& network, const Sandbox& box, const std::string& config,
+                             const Words& first = {}) {
+    Words command = box.daemon_command("grace_ms = 400\n" + config);
+    *(std::ranges::find(command, "--address") + 1) = "0.0.0.0";
+    command.insert(command.begin() + 1, first.begin(), first.end());
+    return within(network, command);
+  }
+
   static void in_network_of(const Process& process, const std::string& script) {
     const Outcome outcome =
         run(shell(fmt::format("nsenter --target {} --net sh -ec '{}'", process.pid(), script)));

@@ -125,7 +125,8 @@ TEST_P(LiveData, AGen2UnitsPointsAndImuSamplesMayComeToTwoPorts) {
   const std::jthread other([&] { send_traffic(samples, sandbox.address(2), imu_port); });
   send(points);
   EXPECT_EQ(difference(joined(read_clouds(reader, 2)), decode_gen2_plainly(points, 4)), "");
-  EXPECT_EQ(read_clouds(imu, samples.size()).size(), 38);
+  EXPECT_EQ(read_clouds(imu, samples.size()).size(), samples.size());
+  EXPECT_GT(samples.size(), 35);
 }
 
 TEST_P(LiveData, ImuSamplesThatNobodyReadsStillDeskewAndArePublished) {

@@ -74,6 +74,25 @@ TEST_F(Gen2Links, FaultCodesAndTheTemperatureAreReportedInWords) {
   EXPECT_TRUE(sandbox.status_shows("temperature_celsius[^\n]* 42.5", {"--prometheus"}));
 }
 
+TEST_F(Gen2Links, AnUpsideDownUnitIsReportedAndLevelGivesItsPose) {
+  const auto daemon = sandbox.start_daemon(entry("mid", 2));
+  const auto mid = sandbox.start_sim(2, {"--model", "mid-360l", "--pose", "0,0,0,170,-25,40"});
+  ASSERT_TRUE(daemon->says("mid: at rest, gravity is 153 degrees off its pose"));
+  const Outcome level = run(sandbox.ctl({"level", "mid"}));
+  EXPECT_EQ(level.out, "roll = 170.0\npitch = -25.0\n") << level.err;
+  EXPECT_THAT(run(sandbox.ctl({"level", "top"})).err, HasSubstr("no sensor \"top\"; it has mid"));
+  sandbox.reload(*daemon, entry("mid", 2) + "[sensor.pose]\n" + level.out);
+  EXPECT_TRUE(sandbox.status_shows("^healthy: 1 of 1 sensors streaming on host\n"));
+}
+
+TEST_F(Gen2Links, AReloadMayListenAtThePortThatTheUnitsSessionHad) {
+  const auto daemon = sandbox.start_daemon(entry("mid", 2));
+  const auto mid = sandbox.start_sim(2, {"--model", "mid-360l"});
+  ASSERT_TRUE(daemon->says("sampling to UDP port 56301"));
+  sandbox.reload(*daemon, fmt::format("listen = '{}:56301'", to_string(sandbox.address(1))));
+  EXPECT_TRUE(comes(to_string(sandbox.address(2))));
+}
+
 TEST_F(Gen2Links, StandbyCanBeEnteredAndLeft) {
   const auto daemon = sandbox.start_daemon(entry("mid", 2) + "standby = true");
   const auto mid = sandbox.start_sim(2, {"--model", "mid-360l"});
@@ -89,7 +108,7 @@ TEST_F(Gen2Links, AUnitThatIsNotListedIsNeverRedirected) {
   const auto other = sandbox.start_sim(2, {"--model", "mid-360"});
   EXPECT_TRUE(daemon->says("ignoring SIMULATED00001 "));
   EXPECT_EQ(other->terminate(), 0);
-  EXPECT_THAT(other->err(), HasSubstr("made 0 point datagrams"));
+  EXPECT_THAT(other->err(), HasSubstr("stored 0 values"));
 }
 
 TEST_F(Gen2Links, AFixedAddressNeedsNoBroadcast) {
@@ -111,7 +130,7 @@ TEST_F(Gen2Links, AUnitWithoutPointsIsNamedAndNotGivenToASecondDaemon) {
   EXPECT_THAT(run(command).err, HasSubstr("already takes the sensor at"));
 }
 
-TEST_F(Gen2Links, AnUnknownModelStreamsAndAStrangerIsCounted) {
+TEST_F(Gen2Links, AnUnknownModelStreamsAndAStrangersDataStaysOut) {
   const auto daemon = sandbox.start_daemon(entry("new", 2));
   const LiveUnits unit({{.model = &model_named("Mid-360L"),
                          .device_type = 77,
@@ -126,7 +145,7 @@ TEST_F(Gen2Links, AnUnknownModelStreamsAndAStrangerIsCounted) {
   ASSERT_TRUE(comes("new"));
   EXPECT_NEAR(frame.header().datagrams, 104, 1);
   EXPECT_EQ(daemon->terminate(), 0);
-  EXPECT_THAT(daemon->err(), HasSubstr("stranger=20\n"));
+  EXPECT_THAT(daemon->err(), testing::Not(testing::ContainsRegex("stray|surplus|address shared")));
 }
 
 TEST_F(Gen2Links, AUnitWithAPpsWireIsGivenTheHostsUtc) {

@@ -14,9 +14,7 @@ class Subnets : public InNamespaces {
  protected:
   static std::unique_ptr<Process> start(const Process& network, const Sandbox& box,
                                         const std::string& config) {
-    Words command = box.daemon_command("grace_ms = 400\n" + config);
-    *(std::ranges::find(command, "--address") + 1) = "0.0.0.0";
-    return std::make_unique<Process>(within(network, command));
+    return std::make_unique<Process>(daemon_within(network, box, config));
   }
 
   static Words unit(const Process& network, const std::string& model, const std::string& address,

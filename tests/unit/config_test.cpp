@@ -2,7 +2,6 @@
 
 #include "daemon/config/sensor_matcher.hpp"
 #include "daemon/drivers/livox/sensor_keys.hpp"
-#include "daemon/net/interfaces.hpp"
 
 namespace lidard {
 namespace {
@@ -210,21 +209,6 @@ TEST(SensorMatcher, TheOnlySensorThereIsStaysTheFirstOne) {
   matcher.confirm({{parse_ipv4("1.1.1.1")}, false, "A"});
   EXPECT_EQ(name_of(matcher, "B", "1.1.1.2"), "ignored");
   EXPECT_EQ(name_of(matcher, "A", "1.1.1.3"), "top");
-}
-
-TEST(HostAddress, IsTheOneInTheSensorsSubnet) {
-  const std::vector<InterfaceAddress> addresses{{"lo", parse_ipv4("127.0.0.1"), 8},
-                                                {"wide", parse_ipv4("10.0.0.1"), 8},
-                                                {"narrow", parse_ipv4("10.1.1.50"), 24}};
-  const auto choose = [&](const char* sensor, const char* only) {
-    return to_string(
-        host_address_for(parse_ipv4(sensor), parse_ipv4(only), addresses).value_or(Ipv4{}));
-  };
-  EXPECT_EQ(choose("10.1.1.12", "0.0.0.0"), "10.1.1.50");
-  EXPECT_EQ(choose("10.1.1.12", "10.0.0.1"), "10.0.0.1");
-  EXPECT_EQ(choose("127.3.0.2", "127.3.0.1"), "127.3.0.1");
-  EXPECT_EQ(choose("11.1.1.12", "0.0.0.0"), "0.0.0.0");
-  EXPECT_EQ(choose("10.1.1.12", "127.0.0.1"), "0.0.0.0");
 }
 
 TEST(Config, EverySettingArrives) {

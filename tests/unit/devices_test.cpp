@@ -237,7 +237,7 @@ TEST(DeviceFaults, AFrameThatTheHostCannotMakeIsReportedAndCostsNoOtherFrame) {
     EXPECT_EQ(headers[1].dropped_frames, 1);
     EXPECT_EQ(headers[1].total_datagrams, 750);
     std::vector<Problem> problems;
-    FrameWatch().look(*vitals, problems, steady_now());
+    FrameWatch(Count::lost).look(*vitals, problems, steady_now());
     EXPECT_THAT(problems, ElementsAre(testing::Field(&Problem::text, HasSubstr("no memory"))));
   }
 }

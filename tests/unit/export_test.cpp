@@ -85,16 +85,30 @@ class MeshExport : public Export {
     *memory.at<Values>(outline.find(kind).offset) = values;
   }
 
-  /// The share of a picture's pixels that are not as its corner is.
-  double share_drawn(const std::string& name) {
-    const std::string bytes = write(name, 1);
+  /// A picture's pixels, in rows.
+  std::vector<std::uint32_t> picture() {
+    const std::string bytes = write("a.png", 1);
     png_image image{.version = PNG_IMAGE_VERSION};
     EXPECT_NE(::png_image_begin_read_from_memory(&image, bytes.data(), bytes.size()), 0);
     image.format = PNG_FORMAT_RGBA;
     std::vector<std::uint32_t> pixels(std::size_t{image.width} * image.height);
     EXPECT_NE(::png_image_finish_read(&image, nullptr, pixels.data(), 0, nullptr), 0);
-    return 1 - static_cast<double>(std::ranges::count(pixels, pixels.at(0))) /
-                   static_cast<double>(pixels.size());
+    return pixels;
+  }
+
+  enum class Part { scene, axes, scale };
+
+  /// The share of the picture's pixels that are in that part, and not as its corner is.
+  double share_drawn(Part part = Part::scene) {
+    const std::vector<std::uint32_t> pixels = picture();
+    double drawn = 0;
+    for (std::size_t i = 0; i < pixels.size(); ++i) {
+      const std::size_t x = i % 1280;
+      const bool is_legend = i / 1280 >= 540 && (x < 200 || x > 980);
+      const Part of_side = x < 200 ? Part::axes : Part::scale;
+      drawn += pixels[i] != pixels[0] && (is_legend ? of_side : Part::scene) == part ? 1 : 0;
+    }
+    return drawn / static_cast<double>(pixels.size());
   }
 };
 
@@ -107,11 +121,16 @@ TEST_F(MeshExport, JoinedFramesFacesFollowAllPointsAndNumberThemOn) {
 }
 
 TEST_F(MeshExport, APictureShowsTheSurfaceOrElseThePoints) {
-  EXPECT_NEAR(share_drawn("mesh.png"), 0.22, 0.04);  // Half a square of 0.88 of the height.
+  EXPECT_NEAR(share_drawn(), 0.22, 0.04);  // Half a square of 0.88 of the height.
   set_rows(outline.find(triangles_section), 0);
-  EXPECT_THAT(share_drawn("points.png"), AllOf(testing::Gt(0), testing::Lt(1e-4)));
+  EXPECT_THAT(share_drawn(), AllOf(testing::Gt(0), testing::Lt(1e-4)));
   outline = plan_frame(point_sections, 0);
-  EXPECT_EQ(share_drawn("empty.png"), 0);
+  EXPECT_EQ(share_drawn() + share_drawn(Part::axes) + share_drawn(Part::scale), 0);
+}
+
+TEST_F(MeshExport, APictureHasAxesAndAScale) {
+  EXPECT_GT(share_drawn(Part::axes), 2e-4);
+  EXPECT_GT(share_drawn(Part::scale), 2e-4);
 }
 
 TEST_F(MeshExport, AnIndexPastThePointsIsRefused) {

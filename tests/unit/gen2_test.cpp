@@ -2,9 +2,8 @@
 #include <sstream>
 
 #include "daemon/drivers/livox/gen1_data.hpp"
+#include "daemon/drivers/livox/gen2_control.hpp"
 #include "daemon/drivers/livox/gen2_data.hpp"
-#include "daemon/drivers/livox/gen2_session.hpp"
-#include "daemon/sim/gen2_registers.hpp"
 #include "tests/support/stage_test.hpp"
 
 namespace lidard::test {
@@ -106,62 +105,6 @@ TEST(Gen2Control, OurFramesEqualTheWorkedOnes) {
   }
 }
 
-/// A session with a simulated unit that turns down each write before `busy_until` as "not now".
-struct Gen2Talk {
-  Gen2Talk(const Settings& settings, Nanos busy)
-      : session(plan.model, settings, {1, 2, 3}), busy_until(busy) {
-    unit.power_on(now);
-    session.discovered({}, now);
-  }
-
-  void run_until(Nanos end) {
-    for (; now < end; now += 10ms) {
-      if (now >= unit.next_due()) {
-        unit.step();
-      }
-      for (const gen2::ControlFrame& request : session.poll(now).frames) {
-        const bool is_busy = request.command == gen2::Command::write_keys && now < busy_until;
-        session.received(
-            is_busy ? gen2::ControlFrame{request.sequence,
-                                         request.command,
-                                         true,
-                                         true,
-                                         {gen2::not_now, 0, 0}}
-                    : *gen2::parse_control(unit.receive({}, gen2::encode(request), now)->bytes),
-            now);
-      }
-    }
-  }
-
-  sim::UnitPlan plan{.model = &model_named("Mid-360")};
-  sim::Gen2Registers unit{plan};
-  gen2::Session session;
-  Nanos busy_until;
-  Nanos now{};
-};
-
-TEST(Gen2Session, SettingsThatTheUnitCannotTakeYetAreWrittenAgain) {
-  for (const bool standby : {false, true}) {
-    Gen2Talk talk({.imu = false, .standby = standby}, 3s);
-    talk.run_until(10s);
-    EXPECT_EQ(talk.unit.value(gen2::Key::imu), 0);
-    EXPECT_EQ(talk.unit.is_sampling(), !standby);
-    EXPECT_EQ(talk.session.state(),
-              standby ? gen2::Session::State::standby : gen2::Session::State::sampling);
-  }
-}
-
-TEST(Gen2Session, AStopJustAfterAChangeOfSettingsStillPutsTheUnitInStandby) {
-  Gen2Talk talk({}, 0s);
-  talk.run_until(1s);
-  ASSERT_TRUE(talk.unit.is_sampling());
-  talk.session.change({.standby_at_stop = true}, talk.now);
-  talk.session.leave(talk.now);
-  talk.run_until(1100ms);
-  EXPECT_FALSE(talk.unit.is_sampling());
-  EXPECT_EQ(talk.session.state(), gen2::Session::State::closed);
-}
-
 TEST(Gen2Data, EachDamageHasItsReasonAndAZeroCrcMeansNone) {
   const auto with = [](std::size_t at, std::uint8_t value, bool has_crc = false) {
     Bytes bytes = worked_points;
@@ -191,7 +134,7 @@ TEST_P(Gen2, EveryModelAndPointTypeEqualsAPlainDecoderWithNoModelGiven) {
       const Points points = joined(feed.play_all(traffic));
       EXPECT_EQ(difference(points, decode_gen2_plainly(traffic, lines)), "") << name << type;
       EXPECT_EQ(feed.count(Count::lost), 0);
-      EXPECT_EQ(feed.count(Count::imu_samples), 50);
+      EXPECT_EQ(feed.count(Count::imu_samples), std::ranges::count_if(traffic, &Sent::is_imu));
       EXPECT_GT(
           std::ranges::count_if(points, [](const Point& p) { return std::abs(p.y + 10) < 0.1; }),
           500);

@@ -55,7 +55,7 @@ TEST(ControlFrames, EqualThoseOfRealExchangesAndTheVendorsCode) {
 
 TEST(ControlFrames, ASessionsHandshakeIsTheWorkedOne) {
   Session session(nullptr, {}, {.data = 56001, .command = 55501, .imu = 56001});
-  session.announced({{{192, 168, 1, 12}}, {{192, 168, 1, 50}}}, 0s);
+  session.announced({{{192, 168, 1, 12}}, {{{192, 168, 1, 50}}}}, 0s);
   EXPECT_EQ(encode(session.poll(0s).frames.at(0)),
             hex("AA 01 19 00 00 01 00 04 41 00 01 C0 A8 01 32 C1 DA CD D8 C1 DA 50 E1 56 F8"));
 }

@@ -98,7 +98,7 @@ TEST_F(ScriptedSession, LeavingADeadUnitTakesHalfASecond) {
 TEST_F(ScriptedSession, AnAnnouncementChangesNothingWhileDataFlows) {
   reach_sampling();
   session.data_arrived(now);
-  session.announced({{{127, 0, 0, 66}}, route.host}, now);
+  session.announced({{{127, 0, 0, 66}}, route.path}, now);
   for (int i = 0; i < 30; ++i) {
     session.data_arrived(now);
     EXPECT_THAT(sent_at(now + 10ms), IsEmpty());
@@ -108,7 +108,7 @@ TEST_F(ScriptedSession, AnAnnouncementChangesNothingWhileDataFlows) {
 
 TEST_F(ScriptedSession, AnAnnouncementFromElsewhereCountsOnlyIfTheUnitNoLongerAnswers) {
   reach_sampling();
-  const Session::Route elsewhere{{{127, 0, 0, 66}}, route.host};
+  const Session::Route elsewhere{{{127, 0, 0, 66}}, route.path};
   session.announced(elsewhere, now);
   EXPECT_THAT(sent_at(now + 800ms), ElementsAre(Command::heartbeat));
   after_ack(Command::heartbeat, {0, 1, 0, 0, 0, 0, 0});
@@ -185,7 +185,7 @@ struct Pair {
       const Session::Output output = session.poll(now);
       warnings.insert(warnings.end(), output.warnings.begin(), output.warnings.end());
       for (const ControlFrame& frame : output.frames) {
-        wire.receive({route.host, ports.command}, encode(frame), now);
+        wire.receive({route.path.host, ports.command}, encode(frame), now);
       }
     }
   }

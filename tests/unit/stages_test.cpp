@@ -139,6 +139,31 @@ TEST_P(Stages, TheScanHasTheNearestPointOfEachBearingFromBeforeTheVoxelGrid) {
   }
 }
 
+TEST_P(Stages, AScanSaysWhereItsSensorsLookedAlsoIfNoPointIsLeft) {
+  const auto scan_of = [](const char* model, const Source& source, const Filters& filters,
+                          double loss = 0, double empty_share = 0) {
+    const Recipe recipe{.filters = filters, .scan = PlanarScan{{50, 60}, 360}};
+    const sim::UnitPlan plan{.model = &model_named(model),
+                             .optics = {.empty_share = empty_share},
+                             .faults = {.loss = loss}};
+    return frames_of({simulate(plan, 250ms)}, {recipe, {source}}).at(1).sections;
+  };
+  const auto seen_from = [](const auto& sections, int first_deg, int degrees) {
+    std::vector<double> expected(360);
+    std::fill_n(expected.begin() + 180 + first_deg, degrees, 1);
+    EXPECT_EQ(sections.at("scan_seen"), expected);
+  };
+  const auto avia = scan_of("Avia", {"a", {.x_m = 0.25, .yaw_deg = 90}, &model_named("Avia")},
+                            {.range_m = {0.5, 1}});
+  seen_from(avia, 55, 70);
+  EXPECT_THAT(avia.at("scan_limits"), testing::ElementsAre(0.25, 1.25));
+  seen_from(scan_of("Mid-360", {}, {.range_m = {0, 0.1}, .azimuth_deg = {-100, 20}}), -100, 120);
+  seen_from(scan_of("Mid-360", {}, {.range_m = {0, 0.1}}, 0.5), 0, 0);
+  seen_from(scan_of("Mid-360", {}, {}, 0, 1), 0, 0);
+  // Nothing tells that this is an Avia, so only its points, which are all below the band, count.
+  seen_from(scan_of("Avia", {}, {.azimuth_deg = {-9.99, 9.99}}), -10, 20);
+}
+
 TEST_P(Stages, EachDatagramsMeanReflectivityIsOfItsRealReturnsBeforeFilters) {
   for (const Traffic& traffic : inputs()) {
     std::vector<double> means;

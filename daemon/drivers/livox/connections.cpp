@@ -15,21 +15,11 @@ namespace {
 constexpr Nanos refusal_time = 30s;
 constexpr Nanos unheard_after = 3s;
 constexpr Nanos seeking_interval = 500ms;
-
-bool is_of(Generation generation, const Model* model) {
-  return as_livox(model) != nullptr && as_livox(model)->generation == generation;
-}
-
-/// A Gen2 unit is taken from whichever host has it, so the config must mean that very unit.
-bool may_be_gen2(const SensorConfig& sensor) {
-  return sensor.model ? is_of(Generation::second, sensor.model)
-                      : !sensor.serial.empty() || sensor.address;
-}
+constexpr std::string_view not_listed = "it is not in the config";
 
 /// Which LiDARs a Hub has shows only once it is connected.
 bool may_be_on_hub(const SensorConfig& sensor, Ipv4 hub) {
-  return (!sensor.model || is_of(Generation::first, sensor.model)) &&
-         sensor.address.value_or(hub) == hub;
+  return may_be_gen1(sensor) && sensor.address.value_or(hub) == hub;
 }
 
 std::string key_of(const SensorBinding& binding, const Sighting& unit) {
@@ -38,60 +28,50 @@ std::string key_of(const SensorBinding& binding, const Sighting& unit) {
 
 }  // namespace
 
-Connections::Connections(const SourceContext& context, Ipv4 host)
+Connections::Connections(const SourceContext& context, const Config& config)
     : io_(context.io),
       receiver_(context.receiver),
       sensors_(context.sensors),
       claims_(context.claims),
-      host_(host),
-      seeker_(io_, [this] { seek_gen2(); }),
-      sweeper_(io_, [this] { sweep(); }) {
-  discovery_ = std::make_unique<Discovery>(io_, host, sensors_.unowned(),
-                                           [this](const Sighting& unit) { heard(unit); });
-}
+      host_(config.address),
+      seeker_(
+          std::make_unique<Seeker>(context, config, [this](const Sighting& unit) { heard(unit); })),
+      seek_timer_(io_, [this] { seek(); }),
+      sweeper_(io_, [this] { sweep(); }) {}
 
 void Connections::start() {
   has_started_ = true;
-  seeker_.set(0ns);
+  seek();
 }
 
-/// Asks for the listed units that may be Gen2 and give no data.
-void Connections::seek_gen2() {
-  if (!discovery_) {
+Seeker::Presence Connections::presence_of(const SensorConfig& sensor) const {
+  const SensorState state = report(sensor.name).value_or(LinkReport{}).state;
+  if (state == SensorState::waiting) {
+    return {};
+  }
+  const auto own = members_.find(sensor.name);  // A LiDAR on a Hub has none.
+  return {
+      own != members_.end() ? own->second.link->generation() : Generation::first,
+      state == SensorState::standby ||
+          steady_now() - sensors_.vitals_for(sensor.name)->last_arrival.load() < seeking_interval};
+}
+
+void Connections::seek() {
+  if (!seeker_) {
     return;
   }
-  seeker_.set(steady_now() + seeking_interval);
+  const Nanos now = steady_now();
+  seek_timer_.set(now + seeking_interval);
   leave_useless_hubs();
-  std::vector<Ipv4> addresses;
-  bool everywhere = false;
-  for (const SensorConfig& sensor : sensors_.listed()) {
-    const std::optional<LinkReport> link = report(sensor.name);
-    const bool is_there =
-        link && link->state != SensorState::waiting &&
-        (link->state == SensorState::standby ||
-         steady_now() - sensors_.vitals_for(sensor.name)->last_arrival.load() < seeking_interval);
-    if (may_be_gen2(sensor) && sensor.slot == 0 && !is_there) {
-      everywhere = everywhere || !sensor.address;
-      if (sensor.address) {
-        addresses.push_back(*sensor.address);
-      }
-    }
-  }
-  finder_failure_.reset();
-  try {
-    if (addresses.empty() && !everywhere) {
-      discovery_->stop_asking();
-    } else {
-      discovery_->ask(addresses, everywhere);
-    }
-  } catch (const std::runtime_error& error) {
-    finder_failure_ = no_gen2_discovery(error.what());
-  }
+  const bool has_nothing = sensors_.listed().empty() && members_.empty();
+  seeker_->seek(sensors_.listed(), std::bind_front(&Connections::presence_of, this),
+                has_nothing || !twins_.empty(), now);
 }
 
 void Connections::heard(const Sighting& unit) {
   try {
     if (has_started_) {
+      note_twin(unit);
       take(unit);
     }
   } catch (const std::runtime_error& reason) {
@@ -99,10 +79,24 @@ void Connections::heard(const Sighting& unit) {
   }
 }
 
+void Connections::note_twin(const Sighting& unit) {
+  const Ipv4 address = unit.commands.address;
+  bool has_twin = false;
+  for (const auto& [key, member] : members_) {
+    if (member.link->address() == address) {
+      return;
+    }
+    has_twin = has_twin || (member.link->serial() == unit.serial && !member.link->is_searching());
+  }
+  if (has_twin) {
+    Twin& twin = twins_.try_emplace(unit.serial, address, steady_now()).first->second;
+    twin = {address, twin.since, steady_now()};
+  }
+}
+
 void Connections::ignore(const std::string& serial, Ipv4 address, const std::string& reason) {
   if (ignored_.size() < max_sensors || ignored_.contains(serial)) {
-    ignored_[serial] = {fmt::format("ignoring {} at {}: {}", serial, to_string(address), reason),
-                        steady_now()};
+    ignored_[serial] = {address, reason, steady_now()};
   } else {
     flooded_until_ = steady_now() + refusal_time;
   }
@@ -111,7 +105,7 @@ void Connections::ignore(const std::string& serial, Ipv4 address, const std::str
 std::optional<SensorBinding> Connections::find_binding(const UnitFacts& unit) {
   const std::optional<SensorConfig> sensor = sensors_.identify(unit);
   if (!sensor || (is_of(Generation::second, unit.model) && !may_be_gen2(*sensor))) {
-    ignore(unit.serial, unit.sender.address, "it is not in the config");
+    ignore(unit.serial, unit.sender.address, std::string(not_listed));
     return std::nullopt;
   }
   const LivoxModel* wanted = as_livox(sensor->model);
@@ -147,7 +141,7 @@ void Connections::take(Sighting unit) {
   const std::optional<SensorConfig> sensor = sensors_.identify({{address}, false, unit.serial});
   if (unit.generation == Generation::second) {
     if (!sensor || !may_be_gen2(*sensor)) {
-      throw std::runtime_error("it is not in the config");
+      throw std::runtime_error(fmt::format("{}; {}", not_listed, how_to_list(unit.serial)));
     }
     if (unit.device_type == 0 && sensor->model) {
       unit.device_type = as_livox(sensor->model)->device_type;
@@ -163,15 +157,15 @@ void Connections::take(Sighting unit) {
   if (const auto found = ignored_.find(unit.serial); found != ignored_.end()) {
     found->second.heard = steady_now();  // The reason stands until it has connected.
   }
-  const std::vector<InterfaceAddress> addresses = interface_addresses();
-  const std::optional<Ipv4> host = host_address_for(address, host_, addresses);
-  if (!host) {
-    throw std::runtime_error(explain_unreachable(host_, addresses));
+  const HostNetwork network = HostNetwork::read();
+  const std::optional<Path> path = network.path_to(address, host_, unit.heard_on);
+  if (!path) {
+    throw std::runtime_error(network.explain_unreachable(host_, unit.heard_on));
   }
   std::vector claims{claims_.on_serial(with_head_digit(unit.serial), host_),
                      claims_.on_address(address)};
-  if (Member* member = join(*binding, unit)) {
-    member->link->sighted(unit.commands, *host);
+  if (Member* member = join(*binding, unit, *path)) {
+    member->link->sighted(unit.commands, *path);
     // The link may stay where it is, or move a moment later.
     claims.push_back(claims_.on_address(member->link->address()));
     member->claims = std::move(claims);
@@ -179,12 +173,16 @@ void Connections::take(Sighting unit) {
 }
 
 /// Null if the unit cannot have its name's link now.
-Connections::Member* Connections::join(const SensorBinding& binding, const Sighting& unit) {
+Connections::Member* Connections::join(const SensorBinding& binding, const Sighting& unit,
+                                       const Path& path) {
   const std::string key = key_of(binding, unit);
   auto found = members_.find(key);
-  if (found != members_.end() && found->second.link->serial() != unit.serial) {
-    // Another unit at a listed address takes over once the first has gone.
-    if (!found->second.link->is_searching()) {
+  const Link* link = found != members_.end() ? found->second.link.get() : nullptr;
+  if (link && (link->serial() != unit.serial || !link->can_serve(unit.commands, path))) {
+    // Another unit, or the same at another place, takes over once the first has gone. A Gen2 unit
+    // that has never answered may be forged, and must not keep the real one waiting.
+    const bool is_doubtful = link->generation() == Generation::second && !link->has_connected();
+    if (!link->is_searching() && !is_doubtful) {
       return nullptr;
     }
     members_.erase(found);
@@ -194,7 +192,7 @@ Connections::Member* Connections::join(const SensorBinding& binding, const Sight
     if (refused_until_.contains(key) || !make_room()) {
       return nullptr;
     }
-    found = members_.emplace(key, Member{make_link(binding, unit), steady_now()}).first;
+    found = members_.emplace(key, Member{make_link(binding, unit, path), steady_now()}).first;
   }
   return &found->second;
 }
@@ -216,7 +214,8 @@ bool Connections::make_room() {
   return true;
 }
 
-std::unique_ptr<Link> Connections::make_link(const SensorBinding& binding, const Sighting& unit) {
+std::unique_ptr<Link> Connections::make_link(const SensorBinding& binding, const Sighting& unit,
+                                             const Path& path) {
   if (!unit.model() && unknown_models_.size() < max_sensors &&
       unknown_models_.insert(unit.serial).second) {
     log(Severity::warning, {binding.name, unit.serial},
@@ -234,14 +233,10 @@ std::unique_ptr<Link> Connections::make_link(const SensorBinding& binding, const
     sensors_.set_unit_pose(name, {stored.x_mm / 1e3, stored.y_mm / 1e3, stored.z_mm / 1e3,
                                   stored.roll_deg, stored.pitch_deg, stored.yaw_deg});
   };
-  const Link::Plan plan{unit,
-                        binding,
-                        host_,
-                        sensors_.tap(),
-                        [this](const UnitFacts& facts) { return find_binding(facts); },
-                        get_feed,
-                        pose_read,
-                        [this] { sweeper_.set(0ns); }};
+  const Link::Plan plan{
+      unit,     binding,        path,
+      host_,    sensors_.tap(), [this](const UnitFacts& facts) { return find_binding(facts); },
+      get_feed, pose_read,      [this] { sweeper_.set(0ns); }};
   if (unit.is_hub()) {
     return std::make_unique<HubLink>(io_, receiver_, plan);
   }
@@ -256,6 +251,36 @@ void Connections::reconfigure() {
   for (const auto& [name, member] : members_) {
     member.link->reconsider();
   }
+}
+
+std::string Connections::explain_absence(const SensorConfig& sensor) const {
+  std::vector<FoundUnit> unlisted;
+  for (const auto& [serial, ignored] : ignored_) {
+    if (ignored.reason.starts_with(not_listed)) {
+      unlisted.push_back({serial, ignored.address});
+    } else if (const auto match = sensors_.identify({{ignored.address}, false, serial});
+               match && match->name == sensor.name) {
+      return fmt::format("{} is at {}, but is ignored: {}", serial, to_string(ignored.address),
+                         ignored.reason);
+    }
+  }
+  for (const auto& [key, member] : members_) {
+    const Link& link = *member.link;
+    if (!link.is_searching() && key == sensor.name) {
+      return fmt::format(
+          "{} is at {}, but does not finish connecting; a firewall may drop UDP from it",
+          link.serial(), to_string(link.address()));
+    }
+    if (!link.is_searching() && sensor.slot != 0 && sensor.address == link.address()) {
+      return fmt::format("its Hub has no LiDAR in slot {}; check the cable between them",
+                         sensor.slot);
+    }
+  }
+  // One that has been there is not looked for elsewhere: its entry is right.
+  if (sensors_.vitals_for(sensor.name)->driver.load() != nullptr) {
+    std::erase_if(unlisted, [&](const FoundUnit& unit) { return unit.address != sensor.address; });
+  }
+  return lidard::explain_absence(sensor, unlisted, host_, HostNetwork::read());
 }
 
 std::optional<LinkReport> Connections::report(const std::string& name) const {
@@ -284,24 +309,39 @@ void Connections::leave_useless_hubs() {
 void Connections::look(std::vector<Problem>& problems, Nanos now) {
   std::erase_if(ignored_,
                 [&](const auto& each) { return now - each.second.heard > unheard_after; });
+  std::erase_if(twins_, [&](const auto& each) { return now - each.second.heard > unheard_after; });
   for (const auto& [key, member] : members_) {
-    if (member.link->has_connected() && !member.link->is_searching()) {
-      ignored_.erase(member.link->serial());
+    const Link& link = *member.link;
+    if (!link.has_connected() || link.is_searching()) {
+      continue;
+    }
+    ignored_.erase(link.serial());
+    // A unit that has only moved is lost at its old address sooner than this.
+    if (const auto twin = twins_.find(link.serial());
+        twin != twins_.end() && twin->second.address != link.address() &&
+        twin->second.heard - twin->second.since > unheard_after + seeking_interval) {
+      problems.push_back(
+          {"serial shared " + link.serial(), Severity::warning,
+           explain_shared_serial(link.serial(), link.address(), twin->second.address)});
     }
   }
-  if (finder_failure_) {
-    problems.push_back({"no Gen2 discovery", Severity::warning, *finder_failure_});
+  if (seeker_) {
+    seeker_->add_problems(problems, now);
   }
+  const auto text = [](const auto& each) {
+    return fmt::format("ignoring {} at {}: {}", each.first, to_string(each.second.address),
+                       each.second.reason);
+  };
   // A flood of forged serials must not become one in the log.
   if (now < flooded_until_ && !ignored_.empty()) {
     problems.push_back(
         {"ignoring many", Severity::warning,
          fmt::format("over {} units are ignored, so their announcements may be forged; for one, {}",
-                     max_sensors, ignored_.begin()->second.text)});
+                     max_sensors, text(*ignored_.begin()))});
     return;
   }
-  for (const auto& [serial, ignored] : ignored_) {
-    problems.push_back({"ignoring " + serial, Severity::warning, ignored.text});
+  for (const auto& each : ignored_) {
+    problems.push_back({"ignoring " + each.first, Severity::warning, text(each)});
   }
 }
 
@@ -329,7 +369,7 @@ void Connections::sweep() {
 
 void Connections::leave(std::function<void()> done) {
   left_ = std::move(done);
-  discovery_.reset();
+  seeker_.reset();
   for (const auto& [name, member] : members_) {
     member.link->leave();
   }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "daemon/drivers/livox/link.hpp"
+#include "daemon/drivers/livox/seeker.hpp"
 #include "daemon/net/timer.hpp"
 
 namespace lidard::livox {
@@ -11,7 +12,7 @@ namespace lidard::livox {
 /// Keeps a link to each unit that is ours. It belongs to the thread that runs `io`.
 class Connections final : public DataSource {
  public:
-  Connections(const SourceContext& context, Ipv4 host);
+  Connections(const SourceContext& context, const Config& config);
 
   void start() override;
 
@@ -22,6 +23,8 @@ class Connections final : public DataSource {
   void leave(std::function<void()> done) override;
 
   std::optional<LinkReport> report(const std::string& name) const override;
+
+  std::string explain_absence(const SensorConfig& sensor) const override;
 
   /// Adds a problem for each unit that announces itself and gets no link.
   void look(std::vector<Problem>& problems, Nanos now) override;
@@ -34,20 +37,30 @@ class Connections final : public DataSource {
   };
 
   struct Ignored {
-    std::string text;
+    Ipv4 address;
+    std::string reason;
     Nanos heard;
   };
 
+  /// A unit that has the serial of one of ours.
+  struct Twin {
+    Ipv4 address;
+    Nanos since, heard;
+  };
+
   void heard(const Sighting& unit);
+  void note_twin(const Sighting& unit);
   void take(Sighting unit);
   void ignore(const std::string& serial, Ipv4 address, const std::string& reason);
   std::optional<SensorBinding> find_binding(const UnitFacts& unit);
   SensorBinding binding_of_hub(const Sighting& hub) const;
-  Member* join(const SensorBinding& binding, const Sighting& unit);
-  std::unique_ptr<Link> make_link(const SensorBinding& binding, const Sighting& unit);
+  Member* join(const SensorBinding& binding, const Sighting& unit, const Path& path);
+  std::unique_ptr<Link> make_link(const SensorBinding& binding, const Sighting& unit,
+                                  const Path& path);
   bool make_room();
   void leave_useless_hubs();
-  void seek_gen2();
+  Seeker::Presence presence_of(const SensorConfig& sensor) const;
+  void seek();
   void sweep();
 
   boost::asio::io_context& io_;
@@ -60,11 +73,11 @@ class Connections final : public DataSource {
   std::map<std::string, Ignored> ignored_;      ///< By serial.
   std::set<std::string> unknown_models_;        ///< Serials that have been logged.
   std::map<std::string, Nanos> refused_until_;  ///< Units that got no rings, by name.
-  std::unique_ptr<Discovery> discovery_;        ///< Until we leave.
-  std::optional<std::string> finder_failure_;
-  Nanos flooded_until_{};  ///< `ignored_` has overflowed lately.
+  std::map<std::string, Twin> twins_;           ///< By serial.
+  std::unique_ptr<Seeker> seeker_;              ///< Until we leave.
+  Nanos flooded_until_{};                       ///< `ignored_` has overflowed lately.
   bool has_started_ = false;
-  Timer seeker_;
+  Timer seek_timer_;
   Timer sweeper_;
 
   std::function<void()> left_;

@@ -9,10 +9,10 @@ namespace lidard::livox {
 
 template <class Take>
 ControlSocket::Handler on_gen1_frames(Take take) {
-  return [take](const Endpoint& sender, ByteSpan datagram) {
-    const std::vector<gen1::ControlFrame> frames = gen1::parse_control(datagram);
+  return [take](const UdpSocket::Received& datagram) {
+    const std::vector<gen1::ControlFrame> frames = gen1::parse_control(datagram.bytes);
     for (const gen1::ControlFrame& frame : frames) {
-      take(sender.address, frame);
+      take(datagram, frame);
     }
     return !frames.empty();
   };
@@ -20,10 +20,10 @@ ControlSocket::Handler on_gen1_frames(Take take) {
 
 template <class Take>
 ControlSocket::Handler on_gen2_frames(Take take) {
-  return [take](const Endpoint& sender, ByteSpan datagram) {
-    const std::optional<gen2::ControlFrame> frame = gen2::parse_control(datagram);
+  return [take](const UdpSocket::Received& datagram) {
+    const std::optional<gen2::ControlFrame> frame = gen2::parse_control(datagram.bytes);
     if (frame) {
-      take(sender, *frame);
+      take(datagram, *frame);
     }
     return frame.has_value();
   };

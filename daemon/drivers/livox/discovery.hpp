@@ -13,6 +13,7 @@ struct Sighting {
   std::string serial;
   std::uint8_t device_type;
   Endpoint commands;
+  unsigned heard_on = 0;  ///< The index of the interface.
 
   bool is_hub() const {
     return generation == Generation::first && device_type == gen1::hub_model.device_type;
@@ -28,34 +29,48 @@ class Discovery {
  public:
   using Found = std::function<void(const Sighting&)>;
 
-  Discovery(boost::asio::io_context& io, Ipv4 host, std::shared_ptr<Counters> counters,
-            Found found);
+  Discovery(boost::asio::io_context& io, Ipv4 host, std::shared_ptr<Counters> counters, Found found)
+      : io_(io), host_(host), counters_(std::move(counters)), found_(std::move(found)) {}
 
-  /// Asks at those addresses, and if `everywhere` by broadcast from each of this machine's that may
-  /// be used, loopback aside. Throws if another program has the port to itself.
+  /// Listens for Gen1 units from now on. Throws if another program has the port to itself.
+  void listen();
+  void stop_listening() { listeners_.clear(); }
+
+  /// Asks for Gen2 units at those addresses, and if `everywhere` by broadcast from each of this
+  /// machine's that may be used, loopback aside. Throws if another program has the discovery port
+  /// to itself; the units at those addresses can then still answer.
   void ask(const std::vector<Ipv4>& addresses, bool everywhere);
-  /// Frees that port.
-  void stop_asking() { askers_.clear(); }
+  void stop_asking();
 
  private:
+  ControlSocket::Handler on_answers();
+
   boost::asio::io_context& io_;
   Ipv4 host_;
   std::shared_ptr<Counters> counters_;
   Found found_;
   std::list<ControlSocket> listeners_;
-  std::list<ControlSocket> askers_;  ///< The last has a port of its own.
+  std::list<ControlSocket> askers_;      ///< On the discovery port.
+  std::optional<ControlSocket> reader_;  ///< On a port of its own.
 };
+
+bool is_of(Generation generation, const Model* model);
+
+/// A Gen2 unit is taken from whichever host has it, so the config must mean that very unit.
+bool may_be_gen2(const SensorConfig& sensor);
+bool may_be_gen1(const SensorConfig& sensor);
 
 struct Sightings {
-  std::map<std::string, Sighting> units;  ///< By serial.
-  std::string gen2_failure;               ///< Empty if Gen2 units could be asked for.
+  std::vector<Sighting> units;  ///< By serial, and then by address.
+  std::vector<std::string> failures;
 };
 
-/// Looks for long enough to hear each unit twice. Gen2 units are asked for at those addresses too.
-Sightings sight_units(Ipv4 host, const std::vector<Ipv4>& addresses = {});
+/// Looks for long enough to hear each unit twice. Gen2 units are asked for at the listed addresses
+/// too.
+Sightings sight_units(Ipv4 host, std::span<const SensorConfig> listed = {});
 
-/// The message for what `Discovery::ask` has thrown.
-std::string no_gen2_discovery(const std::string& error);
+/// Runs a step of a Discovery. Gives the message for the user if it fails.
+std::optional<std::string> failure_of(Generation sought, const std::function<void()>& step);
 
 /// In the words that the core knows.
 SearchResult describe(const Sightings& sightings);

@@ -35,8 +35,17 @@ class LivoxDecoder final : public Decoder {
   bool begin_epoch(std::span<const Datagram> first, const Model* model) override {
     const LivoxModel* known = as_livox(model);
     timing_ = infer_timing(first, known);
+    is_gen2_ = generation_of(first.front()) == Generation::second;
     return (first.size() <= 2 || timing_ == infer_timing(first, nullptr)) &&
            (!model || (known && known->generation == generation_of(first.front())));
+  }
+
+  const Model* guess_model() const override {
+    const auto* found = std::ranges::find_if(all_models, [this](const LivoxModel& model) {
+      // Gen1 models share their timings.
+      return is_gen2_ && model.generation == Generation::second && model.timing() == timing_;
+    });
+    return found == all_models.end() ? nullptr : found;
   }
 
   void complete(Datagram& datagram) const override { timing_.apply_to(datagram); }
@@ -48,6 +57,7 @@ class LivoxDecoder final : public Decoder {
  private:
   ScanSpreader spreader_;
   Timing timing_;
+  bool is_gen2_ = false;
 };
 
 class LivoxDriver final : public Driver,
@@ -119,12 +129,13 @@ class LivoxDriver final : public Driver,
     return open_lvx(name, source);
   }
 
-  std::unique_ptr<DataSource> connect(const SourceContext& context, Ipv4 host) const override {
-    return std::make_unique<Connections>(context, host);
+  std::unique_ptr<DataSource> connect(const SourceContext& context,
+                                      const Config& config) const override {
+    return std::make_unique<Connections>(context, config);
   }
 
-  SearchResult search(Ipv4 host, const std::vector<Ipv4>& addresses) const override {
-    return describe(sight_units(host, addresses));
+  SearchResult search(Ipv4 host, std::span<const SensorConfig> listed) const override {
+    return describe(sight_units(host, listed));
   }
 
   std::optional<std::string> set_address(Ipv4 host, const AddressChange& change) const override {

@@ -25,7 +25,8 @@ std::string_view describe(gen1::WorkState state) {
 }  // namespace
 
 void Gen1Link::send(const gen1::ControlFrame& frame) const {
-  control_.socket().send(gen1::encode(frame), {address(), gen1::command_port});
+  control_.socket().send(gen1::encode(frame), {address(), gen1::command_port},
+                         session_.route().path);
 }
 
 void Gen1Link::step(const std::function<void(Nanos)>& event) {
@@ -56,22 +57,30 @@ void Gen1Link::step(const std::function<void(Nanos)>& event) {
 }
 
 Gen1Link::Gen1Link(boost::asio::io_context& io, Receiver& receiver, const Plan& plan)
-    : Link(receiver, plan, {{{plan.bind_address}, {plan.bind_address}}}),
+    : Link(receiver, plan, std::make_shared<DataSocket>(Endpoint{plan.bind_address}),
+           std::make_shared<DataSocket>(Endpoint{plan.bind_address})),
       control_(io, UdpSocket({plan_.bind_address}), plan_.binding.vitals,
-               on_gen1_frames([this](Ipv4 sender, const gen1::ControlFrame& frame) {
-                 if (!is_stranger(sender)) {
-                   step([&](Nanos now) {
-                     session_.received(frame, now);
-                     overhear(frame, now);
-                   });
-                 }
-               })),
+               on_gen1_frames(
+                   [this](const UdpSocket::Received& datagram, const gen1::ControlFrame& frame) {
+                     if (!is_stranger(datagram.from.address)) {
+                       step([&](Nanos now) {
+                         session_.received(frame, now);
+                         overhear(frame, now);
+                       });
+                     }
+                   })),
       ports_{inlet_->data->port(), control_.socket().local().port, inlet_->imu_port()},
       session_(model_, plan_.binding.settings, ports_),
       timer_(io, [this] { step([](Nanos) {}); }) {}
 
-void Gen1Link::sighted(const Endpoint& commands, Ipv4 host) {
-  step([&](Nanos now) { session_.announced({commands.address, host}, now); });
+/// Two interfaces may hear the same announcements, and the unit stays with one of them.
+bool Gen1Link::can_serve(const Endpoint& commands, const Path& path) const {
+  return is_searching() || commands.address != address() ||
+         path.interface == session_.route().path.interface;
+}
+
+void Gen1Link::sighted(const Endpoint& commands, const Path& path) {
+  step([&](Nanos now) { session_.announced({commands.address, path}, now); });
 }
 
 void Gen1Link::leave() {

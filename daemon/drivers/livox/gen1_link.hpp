@@ -11,7 +11,8 @@ class Gen1Link : public Link {
  public:
   Gen1Link(boost::asio::io_context& io, Receiver& receiver, const Plan& plan);
 
-  void sighted(const Endpoint& commands, Ipv4 host) override;
+  bool can_serve(const Endpoint& commands, const Path& path) const override;
+  void sighted(const Endpoint& commands, const Path& path) override;
 
   void leave() override;
 

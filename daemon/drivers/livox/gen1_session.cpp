@@ -87,7 +87,8 @@ void Session::enter(State state, Nanos now) {
       handshake_began_ = now;
       refusal_reported_ = false;
       pose_problem_reported_ = false;
-      send({Command::handshake, pack(route_.host, ports_.data, ports_.command, ports_.imu)}, now);
+      send({Command::handshake, pack(route_.path.host, ports_.data, ports_.command, ports_.imu)},
+           now);
       break;
     case State::waking:
       std::erase_if(pending_, [](const Pending& old) {

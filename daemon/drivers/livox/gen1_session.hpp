@@ -28,7 +28,7 @@ class Session {
 
   struct Route {
     Ipv4 sensor;
-    Ipv4 host;  ///< Our address in the sensor's subnet.
+    Path path;
 
     bool operator==(const Route&) const = default;
   };

@@ -116,6 +116,12 @@ std::optional<Identity> parse_read_identity(const ControlFrame& frame, const End
       identity.device_type = model.device_type;
     }
   }
+  // A Mid-360S calls itself a Mid-360. Its firmware's first number is its own type.
+  const std::uint8_t of_mid360s = model_named("Mid-360S").device_type;
+  if (identity.device_type == model_named("Mid-360").device_type &&
+      value_of<std::uint8_t>(keys, Key::firmware) == of_mid360s) {
+    identity.device_type = of_mid360s;
+  }
   return identity;
 }
 

@@ -49,7 +49,8 @@ enum class WorkState : std::uint8_t {
   error = 4,
   self_check = 5,
   motor_starting = 6,
-  upgrading = 8
+  upgrading = 8,
+  ready = 9
 };
 
 enum Result : std::uint8_t {
@@ -101,7 +102,10 @@ struct Identity {
 
 std::optional<Identity> parse_identity(const ControlFrame& frame);
 Bytes encode_identity(const Identity& identity);
-/// From the answer to a read of Key::serial and Key::product, which needs no broadcast either way.
+
+inline constexpr std::array identity_keys{Key::serial, Key::product, Key::firmware};
+
+/// From the answer to a read of those keys, which needs no broadcast either way.
 /// The type is 0 if the answer does not tell it.
 std::optional<Identity> parse_read_identity(const ControlFrame& frame, const Endpoint& from);
 

@@ -31,6 +31,7 @@ constexpr auto known_faults = std::to_array<Fault>(
      {0x0316, 0x0318, "strong reflector", "a strong reflector is in view; move it or the unit"},
      {0x0401, 0x0401, "link dropped", "the unit's link has dropped and come back; check its cable"},
      {0x0402, 0x0403, "PTP fault", "PTP is lost, far off or of version 2.1; check the master"},
+     {0x0405, 0x0406, "sync fault", "time sync is failing or inexact; check the time source"},
      {0x0404, 0x0409, "sync fault", "time sync is failing; check the PPS wire and the GPS signal"},
      {0x040A, 0x040A, "two masters", "both PTP and gPTP are present; leave only one"}});
 
@@ -44,6 +45,11 @@ constexpr auto hap_faults = std::to_array<Fault>(
      {26, 27, "dirty window", "the window is dirty or blocked; clean it"},
      {29, 29, "bad commands", "the unit gets damaged commands; check its cable"},
      {30, 30, "sync fault", "time sync is failing; check the gPTP master"}});
+
+/// A unit with no such wire reports these for minutes at a time.
+bool is_about_the_pps_wire(std::uint32_t id) {
+  return id == 0x0404 || (id >= 0x0407 && id <= 0x0409);
+}
 
 void add_fault(std::vector<Problem>& problems, std::span<const Fault> table, std::size_t id,
                const std::string& label, Severity severity) {
@@ -72,12 +78,13 @@ void add_diagnosis(std::vector<Problem>& problems, std::uint32_t nibbles) {
 
 }  // namespace
 
-std::vector<Problem> faults_of(const Keys& values) {
+std::vector<Problem> faults_of(const Keys& values, bool has_pps_wire) {
   using Codes = std::array<std::uint32_t, 8>;
   std::vector<Problem> problems;
   for (const std::uint32_t code : value_of<Codes>(values, Key::faults).value_or(Codes{})) {
     // The levels are 1 for information, 2 for a warning, and more for an error.
-    if (const std::uint32_t level = code & 0xFFU; level >= 2) {
+    if (const std::uint32_t level = code & 0xFFU;
+        level >= 2 && (has_pps_wire || !is_about_the_pps_wire(code >> 16U))) {
       add_fault(problems, known_faults, code >> 16U, fmt::format("fault {:#06x}", code >> 16U),
                 level == 2 ? Severity::warning : Severity::error);
     }

@@ -6,6 +6,6 @@
 namespace lidard::livox::gen2 {
 
 /// The faults that a unit's keys report, in words.
-std::vector<Problem> faults_of(const Keys& values);
+std::vector<Problem> faults_of(const Keys& values, bool has_pps_wire);
 
 }  // namespace lidard::livox::gen2

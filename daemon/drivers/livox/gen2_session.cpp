@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <ranges>
 #include <utility>
 
 #include "daemon/drivers/livox/gen2_data.hpp"
@@ -20,6 +21,18 @@ constexpr Nanos write_again_after = 2s;
 constexpr Nanos time_to_leave = 400ms;
 constexpr int max_rewrites = 10;
 
+// Each write may wear the unit's flash memory, and two hosts that take turns at it both get only
+// scraps. So the wait before a unit is taken back grows fourfold, until we have kept it for a
+// while.
+constexpr Nanos first_wait = 1s;
+constexpr Nanos longest_wait = 256s;
+constexpr Nanos rivalry_is_over_after = 10min;
+
+bool is_setting(Key key) {
+  return key <= Key::imu_destination || key == Key::pose ||
+         (key >= Key::sensitivity && key <= Key::imu) || key == Key::first_echo;
+}
+
 /// States that the unit leaves by itself, or that no setting ends.
 bool is_busy(WorkState state) { return state >= WorkState::error && state <= WorkState::upgrading; }
 
@@ -32,42 +45,67 @@ void Session::warn_once(const std::string& text) {
   }
 }
 
-void Session::write(const Keys& keys, std::string_view purpose) {
-  requests_.push_back({Command::write_keys, encode_keys(keys), purpose});
+void Session::write(const Setting& setting) {
+  requests_.push_back({Command::write_keys, encode_keys(setting.keys), setting.purpose});
 }
 
-Keys Session::destinations() const {
+/// Each is a request of its own, so that one that the unit refuses costs no other.
+std::vector<Session::Setting> Session::wanted_settings() const {
+  const Settings settings = feasible();
   const UnitPorts own = ports_of(model_);
-  Keys keys{{Key::point_destination, pack(data_address(), ports_.data, own.points)},
-            {Key::imu_destination, pack(data_address(), ports_.imu, own.imu)}};
-  if (!is_hap(model_)) {
-    keys[Key::push_destination] = pack(route_.host, ports_.control, own.push);
-  }
-  return keys;
-}
-
-/// A key to a request, so that one that the unit refuses costs no other.
-void Session::write_settings() {
-  const Feasible possible(settings_, model_);
-  const Settings& settings = possible.settings;
-  std::ranges::for_each(possible.warnings(), [this](const std::string& text) { warn_once(text); });
-  write(destinations(), "where its data goes");
+  const Ipv4 data_address = data_destination().address;
+  std::vector<Setting> wanted{
+      {{{Key::point_destination, pack(data_address, ports_.data, own.points)},
+        {Key::imu_destination, pack(data_address, ports_.imu, own.imu)}},
+       "where its data goes"}};
+  const auto add = [&](Key key, auto value, std::string_view purpose) {
+    wanted.push_back({{{key, pack(value)}}, purpose});
+  };
   const bool is_dual = is_avia2(model_) && settings.return_mode == ReturnMode::dual;
-  write({{Key::data_type, {is_dual ? dual_type : millimetre_type}}}, "the point type");
+  add(Key::data_type, is_dual ? dual_type : millimetre_type, "the point type");
   if (is_avia2(model_)) {
-    write({{Key::first_echo, pack(settings.return_mode == ReturnMode::first)}}, "the return mode");
+    add(Key::first_echo, settings.return_mode == ReturnMode::first, "the return mode");
   }
-  write({{Key::imu, pack(settings_.imu)}}, "the IMU");
+  add(Key::imu, settings_.imu, "the IMU");
   if (is_hap(model_)) {
-    write({{Key::hold_points, {0}}}, "the sending of points");
+    add(Key::hold_points, false, "the sending of points");
+  } else {
+    wanted.front().keys[Key::push_destination] = pack(host_, ports_.control, own.push);
   }
   if (settings.repetitive_scan) {
-    write({{Key::pattern, pack(*settings.repetitive_scan)}}, "the scan pattern");
+    add(Key::pattern, *settings.repetitive_scan, "the scan pattern");
   }
   if (settings.high_sensitivity) {
-    write({{Key::sensitivity, pack(*settings.high_sensitivity)}}, "its sensitivity");
+    add(Key::sensitivity, *settings.high_sensitivity, "its sensitivity");
   }
-  write({{Key::target_state, pack(wanted_state())}}, "its work state");
+  add(Key::target_state, wanted_state(), "its work state");
+  return wanted;
+}
+
+bool Session::unit_has(Key key, const Bytes& value) const {
+  // A HAP is idle after a restart, whatever its target says.
+  const WorkState state = value_of<WorkState>(values_, Key::state).value_or(wanted_state());
+  if (key == Key::target_state && state <= WorkState::idle && state != wanted_state()) {
+    return false;
+  }
+  // A destination ends with the unit's own port, which some units give as 0.
+  const auto significant = [](const Bytes& bytes) { return bytes | std::views::take(6); };
+  const auto found = values_.find(key);
+  return found != values_.end() &&
+         std::ranges::equal(significant(found->second), significant(value));
+}
+
+void Session::write_differences() {
+  for (const std::string& text : Feasible(settings_, model_).warnings()) {
+    warn_once(text);
+  }
+  for (Setting& setting : wanted_settings()) {
+    std::erase_if(setting.keys,
+                  [this](const auto& each) { return unit_has(each.first, each.second); });
+    if (!setting.keys.empty()) {
+      write(setting);
+    }
+  }
 }
 
 void Session::enter(State state, Nanos now) {
@@ -80,28 +118,26 @@ void Session::enter(State state, Nanos now) {
   ++sequence_;
   tries_ = 0;
   due_ = state == State::searching || state == State::closed ? never : now;
-  if (state == State::searching || state == State::probing) {
+  redirection_.reset();
+  if (state == State::searching) {
     values_.clear();
-    last_heard_ = now;
     rewrites_ = 0;
-    is_ours_ = is_ours_ && state == State::probing;
+    is_ours_ = false;
+  } else if (state == State::probing) {
+    last_heard_ = now;
   } else if (state == State::configuring) {
     is_ours_ = true;
     must_rewrite_ = false;
-    write_settings();
+    write_differences();
+    state_ = requests_.empty() ? State::waking : state;
   } else if (state == State::leaving) {
-    write({{Key::target_state, pack(WorkState::idle)}}, "standby");
+    write({{{Key::target_state, pack(WorkState::idle)}}, "standby"});
   }
+  std::erase_if(values_, [](const auto& each) { return is_setting(each.first); });
 }
 
-void Session::discovered(Route route, Nanos now) {
-  // While the unit is heard, an answer from elsewhere is stale or forged.
-  const bool is_heard =
-      now - last_data_ <= flowing_within ||
-      (is_connected() && route.unit != route_.unit &&
-       now - std::max(last_heard_, last_data_) < quiet_check_interval + 3 * resend_after);
-  if (state_ == State::searching || (state_ < State::leaving && route != route_ && !is_heard)) {
-    route_ = route;
+void Session::discovered(Nanos now) {
+  if (state_ == State::searching) {
     enter(State::probing, now);
   }
 }
@@ -109,6 +145,7 @@ void Session::discovered(Route route, Nanos now) {
 void Session::change(const Settings& settings, Nanos now) {
   if (std::exchange(settings_, settings) != settings && is_connected()) {
     warned_.clear();
+    rewrites_ = 0;
     enter(State::probing, now);
   }
 }
@@ -138,8 +175,7 @@ void Session::received(const ControlFrame& frame, Nanos now) {
   } else {
     for (auto& [key, value] : parse_keys(frame.payload, is_answer ? 3 : 4)) {
       // Only so many keys are of use, and a unit must not make this grow.
-      if (key == Key::pose || key == Key::point_destination ||
-          (key >= Key::firmware && key <= Key::faults)) {
+      if (is_setting(key) || (key >= Key::firmware && key <= Key::faults)) {
         values_[key] = std::move(value);
       }
     }
@@ -170,37 +206,36 @@ void Session::finish_request(Nanos now) {
 
 void Session::judge_probe(Nanos now) {
   due_ = now + quiet_check_interval;
+  const auto pose = value_of<Extrinsics>(values_, Key::pose);
   if (value_of<std::uint8_t>(values_, Key::firmware_type) == 0) {
-    warn_once("the unit is in its boot loader, and gives no data; flash it with Livox Viewer");
-    return;
+    obstacle_ = "the unit is in its boot loader, and gives no data; flash it with Livox Viewer";
+  } else if (settings_.pose_from_unit && (!pose || !pose->is_usable())) {
+    obstacle_ = no_stored_pose;
+  } else {
+    obstacle_ = {};
+    output_.extrinsics = settings_.pose_from_unit ? pose : std::nullopt;
+    enter(State::configuring, now);
   }
-  if (settings_.pose_from_unit) {
-    const auto pose = value_of<Extrinsics>(values_, Key::pose);
-    if (!pose || !pose->is_usable()) {
-      warn_once(std::string(no_stored_pose));
-      return;
-    }
-    output_.extrinsics = pose;
-  }
-  enter(State::configuring, now);
 }
 
 void Session::judge_state(Nanos now) {
   const auto reported = value_of<WorkState>(values_, Key::state);
   const bool is_flowing = now - last_data_ < flowing_within;
   const State settled = settings_.standby ? State::standby : State::sampling;
-  due_ = now + (state_ == settled && (is_flowing || settings_.standby) ? quiet_check_interval
-                                                                       : eager_check_interval);
-  const auto destination = value_of<std::array<std::uint8_t, 6>>(values_, Key::point_destination);
-  const bool is_redirected = destination && pack(*destination) != pack(data_address(), ports_.data);
-  if (is_redirected && now - entered_ > write_again_after) {
-    warn_once(
-        "the unit's data was sent elsewhere, and is being taken back; another driver may be using "
-        "it");
-    enter(State::configuring, now);
-  } else if (must_rewrite_ && rewrites_ < max_rewrites && now - entered_ > write_again_after) {
+  const bool may_rewrite = must_rewrite_ && rewrites_ < max_rewrites;
+  if (!may_rewrite) {
+    judge_destination(now);
+  }
+  const bool is_calm = redirection_ || (state_ == settled && (is_flowing || settings_.standby));
+  due_ = now + (is_calm ? quiet_check_interval : eager_check_interval);
+  if (redirection_) {
+    if (now - redirection_->since >= redirection_->wait) {
+      taken_back_ = now;
+      enter(State::probing, now);
+    }
+  } else if (may_rewrite && now - entered_ > write_again_after) {
     ++rewrites_;
-    enter(State::configuring, now);
+    enter(State::probing, now);
   } else if (reported == wanted_state()) {
     if (state_ != settled) {
       enter(settled, now);
@@ -211,8 +246,23 @@ void Session::judge_state(Nanos now) {
   }
 }
 
+void Session::judge_destination(Nanos now) {
+  const auto bytes = value_of<std::array<std::uint8_t, 6>>(values_, Key::point_destination);
+  const Endpoint destination =
+      bytes ? Endpoint{load<Ipv4>(*bytes, 0), load<std::uint16_t>(*bytes, 4)} : data_destination();
+  if (destination == data_destination()) {
+    redirection_.reset();
+    has_sent_to_us_ = true;
+  } else if (!redirection_) {
+    last_wait_ = now - taken_back_ > rivalry_is_over_after ? first_wait
+                                                           : std::min(4 * last_wait_, longest_wait);
+    redirection_ = {destination, now, last_wait_, has_sent_to_us_ && !destination.address.is_any()};
+  }
+}
+
 bool Session::answers_without_data() const {
-  return state_ == State::sampling && last_heard_ - std::max(last_data_, entered_) > 1s;
+  return state_ == State::sampling && !redirection_ &&
+         last_heard_ - std::max(last_data_, entered_) > 1s;
 }
 
 Nanos Session::lost_at() const {
@@ -224,15 +274,25 @@ Nanos Session::lost_at() const {
              : std::max(last_heard_, last_data_) + unit_lost_after;
 }
 
-std::vector<Key> Session::keys_to_read() const {
-  if (state_ == State::probing) {
-    return settings_.pose_from_unit ? std::vector{Key::firmware_type, Key::firmware, Key::pose}
-                                    : std::vector{Key::firmware_type, Key::firmware};
-  }
-  // A HAP's pushes go to a port that all programs share.
-  return is_hap(model_)
+void Session::read_what_is_due() {
+  const auto read = [this](const std::vector<Key>& keys) {
+    requests_.push_back({Command::read_keys, encode_read(keys)});
+  };
+  if (state_ != State::probing) {
+    // A HAP's pushes go to a port that all programs share.
+    read(is_hap(model_)
              ? std::vector{Key::state, Key::point_destination, Key::hap_faults, Key::diagnosis}
-             : std::vector{Key::state, Key::point_destination};
+             : std::vector{Key::state, Key::point_destination});
+    return;
+  }
+  read(settings_.pose_from_unit ? std::vector{Key::firmware_type, Key::firmware, Key::pose}
+                                : std::vector{Key::firmware_type, Key::firmware});
+  // Apart from those, since a unit that lacks one of the keys may give none.
+  std::vector keys{Key::state};
+  for (const Setting& setting : wanted_settings()) {
+    std::ranges::copy(setting.keys | std::views::keys, std::back_inserter(keys));
+  }
+  read(keys);
 }
 
 Session::Output Session::poll(Nanos now) {
@@ -247,7 +307,7 @@ Session::Output Session::poll(Nanos now) {
   }
   if (now >= due_) {
     if (requests_.empty()) {
-      requests_.push_back({Command::read_keys, encode_read(keys_to_read())});
+      read_what_is_due();
     }
     sequence_ = std::max<std::uint16_t>(sequence_, 1);
     output_.frames.push_back({.sequence = sequence_,

@@ -9,7 +9,7 @@
 namespace lidard::livox::gen2 {
 
 /// The host's side of the conversation with one unit. The protocol has no connection: this writes
-/// the settings, and then reads the unit's state to learn when they must be written again. It has
+/// the settings that differ, and then reads the unit's state to learn when to do so again. It has
 /// no socket and no clock: tell it what happened, then call `poll` and send what that returns.
 class Session {
  public:
@@ -28,24 +28,25 @@ class Session {
     std::uint16_t data, control, imu;
   };
 
-  struct Route {
-    Endpoint unit;
-    Ipv4 host;  ///< Our address in the unit's subnet.
-
-    bool operator==(const Route&) const = default;
+  /// The unit sends its points to another place than ours.
+  struct Redirection {
+    Endpoint destination;
+    Nanos since;
+    Nanos wait;     ///< Before it is taken back.
+    bool was_ours;  ///< If not, it has never taken our address.
   };
 
   struct Output {
-    std::vector<ControlFrame> frames;  ///< For route().unit.
+    std::vector<ControlFrame> frames;
     std::vector<std::string> warnings;
     std::optional<Extrinsics> extrinsics;  ///< Just read.
   };
 
-  /// `model` is null for an unknown one.
-  Session(const LivoxModel* model, const Settings& settings, Ports ports)
-      : model_(model), settings_(settings), ports_(ports) {}
+  /// `model` is null for an unknown one, and `host` is where the unit is to send.
+  Session(const LivoxModel* model, const Settings& settings, Ipv4 host, Ports ports)
+      : model_(model), settings_(settings), host_(host), ports_(ports) {}
 
-  void discovered(Route route, Nanos now);
+  void discovered(Nanos now);
   void received(const ControlFrame& frame, Nanos now);
   void data_arrived(Nanos when) { last_data_ = when; }
   void change(const Settings& settings, Nanos now);
@@ -58,7 +59,10 @@ class Session {
 
   State state() const { return state_; }
   bool is_connected() const { return state_ >= State::configuring && state_ <= State::standby; }
-  Route route() const { return route_; }
+  bool tells_utc() const { return is_connected() && feasible().send_utc; }
+  /// What keeps it from being set up, other than the network; else empty.
+  std::string_view obstacle() const { return state_ == State::probing ? obstacle_ : ""; }
+  const std::optional<Redirection>& redirection() const { return redirection_; }
   bool answers_without_data() const;
 
   /// As the unit last reported them.
@@ -71,34 +75,46 @@ class Session {
     std::string_view purpose;  ///< Of a write, for messages.
   };
 
+  /// Keys that are written together.
+  struct Setting {
+    Keys keys;
+    std::string_view purpose;
+  };
+
   void enter(State state, Nanos now);
-  void write(const Keys& keys, std::string_view purpose);
-  void write_settings();
-  Keys destinations() const;
-  Ipv4 data_address() const { return feasible().multicast.value_or(route_.host); }
+  void write(const Setting& setting);
+  std::vector<Setting> wanted_settings() const;
+  bool unit_has(Key key, const Bytes& value) const;
+  void write_differences();
+  void read_what_is_due();
   Settings feasible() const { return Feasible(settings_, model_).settings; }
-  std::vector<Key> keys_to_read() const;
-  bool tells_utc() const { return is_connected() && feasible().send_utc; }
+  Endpoint data_destination() const { return {feasible().multicast.value_or(host_), ports_.data}; }
   WorkState wanted_state() const {
     return settings_.standby ? WorkState::idle : WorkState::sampling;
   }
   void finish_request(Nanos now);
   void judge_probe(Nanos now);
   void judge_state(Nanos now);
+  void judge_destination(Nanos now);
   void warn_once(const std::string& text);
   Nanos lost_at() const;
 
   const LivoxModel* model_;
   Settings settings_;
+  Ipv4 host_;
   Ports ports_;
   State state_ = State::searching;
-  Route route_{};
   std::deque<Request> requests_;  ///< The first is under way.
   std::uint16_t sequence_ = 1;
   int tries_ = 0;
   bool is_ours_ = false;       ///< We have written to it, and not lost it since.
   bool must_rewrite_ = false;  ///< A setting failed in a way that may pass.
   int rewrites_ = 0;
+  std::optional<Redirection> redirection_;
+  bool has_sent_to_us_ = false;
+  std::string_view obstacle_;
+  Nanos last_wait_{};  ///< Of the last redirection.
+  Nanos taken_back_ = -24h;
   Nanos due_ = never;
   Nanos entered_{};
   Nanos last_heard_{};

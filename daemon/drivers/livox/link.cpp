@@ -7,11 +7,11 @@ constexpr Nanos time_to_start = 15s;  // A motor takes most of it.
 
 }  // namespace
 
-Link::Link(Receiver& receiver, const Plan& plan, const std::array<Endpoint, 2>& places)
+Link::Link(Receiver& receiver, const Plan& plan, std::shared_ptr<DataSocket> points,
+           std::shared_ptr<DataSocket> imu)
     : plan_(plan),
       model_(plan.unit.model()),
-      inlet_(std::make_shared<Inlet>(std::make_shared<DataSocket>(places[0]),
-                                     std::make_shared<DataSocket>(places[1]),
+      inlet_(std::make_shared<Inlet>(std::move(points), std::move(imu),
                                      Senders(plan.binding.vitals, nullptr, plan.tap))),
       receiver_(receiver) {}
 

@@ -23,6 +23,7 @@ class Link {
   struct Plan {
     Sighting unit;
     SensorBinding binding;  ///< A Hub's has no name.
+    Path path;
     Ipv4 bind_address;
     Senders::Tap tap;
     /// Nothing for a unit that is not ours.
@@ -38,8 +39,9 @@ class Link {
   Link& operator=(const Link&) = delete;
   virtual ~Link();
 
-  /// `host` is our address in the unit's subnet.
-  virtual void sighted(const Endpoint& commands, Ipv4 host) = 0;
+  /// Whether the link can be told of its unit at that place. If not, another must take over.
+  virtual bool can_serve(const Endpoint& commands, const Path& path) const = 0;
+  virtual void sighted(const Endpoint& commands, const Path& path) = 0;
   /// After a reload: sends the new settings, or leaves a unit that is not ours now.
   virtual void reconsider();
   virtual void leave() = 0;
@@ -51,11 +53,12 @@ class Link {
   virtual bool is_closed() const = 0;
 
   const std::string& serial() const { return plan_.unit.serial; }
+  Generation generation() const { return plan_.unit.generation; }
   bool has_connected() const { return has_connected_; }
 
  protected:
-  /// With the places where points and IMU samples arrive.
-  Link(Receiver& receiver, const Plan& plan, const std::array<Endpoint, 2>& places);
+  Link(Receiver& receiver, const Plan& plan, std::shared_ptr<DataSocket> points,
+       std::shared_ptr<DataSocket> imu);
 
   virtual void change(const Settings& settings) = 0;
   /// Leads the unit's data to its feed, in a new epoch. False if it gets none.

@@ -28,16 +28,14 @@ struct LivoxModel : Model {
                        std::uint8_t feature_bits = 0, double horizontal_deg = 0,
                        double vertical_deg = 0, std::optional<Vector3> imu_mm = {},
                        double middle_deg = 0)
-      : Model{label, {}, (feature_bits & Feature::imu) != 0, imu_mm},
+      : Model{label,        {},        (feature_bits & Feature::imu) != 0, imu_mm, horizontal_deg,
+              vertical_deg, middle_deg},
         generation(of_generation),
         device_type(type),
         firings_per_s(firings),
         lines(lasers),
         max_returns(returns),
-        features(feature_bits),
-        horizontal_fov_deg(horizontal_deg),
-        vertical_fov_deg(vertical_deg),
-        middle_elevation_deg(middle_deg) {
+        features(feature_bits) {
     // A HAP's rate is an average. A Mid-40 has a firmware with two returns.
     limits.returns_per_s = generation == Generation::second
                                ? firings * returns * 5 / 4
@@ -50,9 +48,6 @@ struct LivoxModel : Model {
   std::uint8_t lines;
   std::uint8_t max_returns;
   std::uint8_t features;
-  double horizontal_fov_deg;
-  double vertical_fov_deg;
-  double middle_elevation_deg;
 
   bool has(Feature::Bit feature) const { return (features & feature) != 0; }
   Timing timing() const { return {.firing_q8 = firing_q8(firings_per_s), .lines = lines}; }

@@ -17,7 +17,8 @@ using gen1::Command;
 /// One request at a time to one unit.
 class Conversation {
  public:
-  Conversation(Ipv4 host, const Endpoint& unit) : socket_({host}), unit_(unit) {
+  Conversation(const Path& path, const Endpoint& unit)
+      : socket_({path.host}), unit_(unit), path_(path) {
     poller_.watch(socket_.fd(), true);
   }
 
@@ -50,7 +51,7 @@ class Conversation {
   /// The first byte of the answer, or -1. `answer_in` gives no bytes for anything else.
   int exchange(const Bytes& request, const std::function<Bytes(ByteSpan)>& answer_in) {
     for (int attempt = 0; attempt < 4; ++attempt) {
-      socket_.send(request, unit_);
+      socket_.send(request, unit_, path_);
       for (const Nanos end = steady_now() + 500ms; steady_now() < end;) {
         poller_.wait(end);
         const UdpSocket::Received reply = socket_.receive().value_or(UdpSocket::Received{});
@@ -65,6 +66,7 @@ class Conversation {
 
   UdpSocket socket_;
   Endpoint unit_;
+  Path path_;
   Poller poller_;
   std::uint16_t sequence_ = 0;
 };
@@ -128,25 +130,30 @@ std::string set_unit_address(Ipv4 only_host, const AddressChange& change) {
   const std::string serial = change.serial;
   const Bytes payload = address_payload(change);
   const Sightings sightings = sight_units(only_host);
-  const auto& units = sightings.units;
-  const auto found = std::ranges::find_if(
-      units, [&](const auto& each) { return with_head_digit(each.first) == serial; });
-  if (found == units.end()) {
+  std::vector<Sighting> units = sightings.units;
+  std::erase_if(units,
+                [&](const Sighting& each) { return with_head_digit(each.serial) != serial; });
+  if (units.empty()) {
     throw std::runtime_error(fmt::format("{} did not announce itself: {}", serial,
-                                         sightings.gen2_failure.empty()
+                                         sightings.failures.empty()
                                              ? why_unheard(describe(sightings).ports)
-                                             : no_gen2_discovery(sightings.gen2_failure)));
+                                             : sightings.failures.front()));
   }
-  const Sighting& unit = found->second;
-  const auto host = host_address_for(unit.commands.address, only_host, interface_addresses());
-  if (!host) {
+  const Sighting& unit = units.front();
+  if (units.size() > 1) {
     throw std::runtime_error(
-        fmt::format("{} is at {}: first give this machine an address in that subnet", serial,
-                    to_string(unit.commands.address)));
+        fmt::format("{} units have the serial {}: connect only one of them", units.size(), serial));
   }
-  Conversation talk(*host, unit.commands);
+  const HostNetwork network = HostNetwork::read();
+  const auto path = network.path_to(unit.commands.address, only_host, unit.heard_on);
+  if (!path) {
+    throw std::runtime_error(fmt::format("{} is at {}: {}", serial,
+                                         to_string(unit.commands.address),
+                                         network.explain_unreachable(only_host, unit.heard_on)));
+  }
+  Conversation talk(*path, unit.commands);
   const bool restarts = unit.generation == Generation::first
-                            ? store_in_gen1(talk, *host, serial, payload)
+                            ? store_in_gen1(talk, path->host, serial, payload)
                             : store_in_gen2(talk, unit.serial, payload);
   return fmt::format("{} has stored {}{}", unit.serial, change.address,
                      restarts ? " and is restarting" : "; power-cycle it to apply that");
